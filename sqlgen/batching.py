@@ -1,10 +1,17 @@
-"""Cutting a sequence into runs of one length, as `itertools.batched` does from Python 3.12."""
+"""Cutting a list, an array or a table into runs of one length."""
 
-from collections.abc import Sequence
-from typing import TypeVar
-
-Item = TypeVar("Item")
+from typing import Any, Protocol, TypeVar
 
 
-def batches(items: Sequence[Item], size: int) -> list[Sequence[Item]]:
+class _Slices(Protocol):
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, rows: slice, /) -> Any: ...
+
+
+Whole = TypeVar("Whole", bound=_Slices)
+
+
+def batches(items: Whole, size: int) -> list[Whole]:
+    """Slices of `items`, each of `size` but the last. A `range` gives runs of positions."""
     return [items[at : at + size] for at in range(0, len(items), size)]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from sqlgen.batching import batches
 from sqlgen.model import Column, Factor, Input, Link, Mean, Model, Predictor, Term, input_names, unique_name
 
 MOST_TERMS = 10_000
@@ -15,8 +16,8 @@ def in_parts(model: Model) -> tuple[dict[str, Model], Model]:
     predictors, taken = [], {*model.inputs, *model.column_types}
     for predictor in model.predictors:
         sums = []
-        for start in range(0, len(predictor.terms), _PART_TERMS):
-            name, terms = unique_name(f"part_{len(parts) + 1}", taken), predictor.terms[start : start + _PART_TERMS]
+        for terms in batches(predictor.terms, _PART_TERMS):
+            name = unique_name(f"part_{len(parts) + 1}", taken)
             inputs = _inputs(model, (factor for term in terms for factor in term.factors))
             parts[name] = Model(name, inputs, (Predictor(None, terms),), Mean(Link("identity")))
             sums.append(Term((Column(name),), {(): 1.0}))
