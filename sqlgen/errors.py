@@ -10,6 +10,16 @@ from itertools import islice
 #: Set while a command runs, so that messages spell options as the shell takes them.
 in_shell = ContextVar("in_shell", default=False)
 
+#: The keywords that the shell does not simply spell with hyphens.
+_FLAGS = {
+    "form": "--as",
+    "inputs": "--input",
+    "model_name": "--model",
+    "terms": "--term",
+    "trainer": "--for",
+    "types": "--type",
+}
+
 # One slash will do, because a path that is made of a URL loses the other.
 _PASSWORD = re.compile(
     r"(?<=:/)(/?[^\s:/@]*:)(?![0-9]+/\w*\?)\S+(?=@)|([?&;](?:password|passwd|pwd|\w*token|\w*secret)=)[^\s&;]+", re.I
@@ -47,15 +57,22 @@ def located(place: str) -> Iterator[None]:
 def option(keyword: str, value: object = None, *, flag: str = "") -> str:
     """An option as its reader would type it: `--levels dose=1,2` in the shell, `levels={'dose': [1, 2]}` in Python.
 
-    `flag` is for the few whose name differs in the shell. Call this as the message is made, not on import.
+    Call this as the message is made, not on import.
     """
     if not in_shell.get():
         return f"{keyword}={'' if value is None else repr(value)}"
-    flag = flag or "--" + keyword.replace("_", "-")
+    flag = flag or _FLAGS.get(keyword) or "--" + keyword.replace("_", "-")
     if value is None or value is True:
         return flag
+    if value is False:
+        return flag.replace("--", "--no-")
     words = [f"{k}={_joined(v)}" for k, v in value.items()] if isinstance(value, Mapping) else [_joined(value)]
     return " ".join(f"{flag} {shlex.quote(word)}" for word in words)
+
+
+def spelled(options: Mapping[str, object]) -> str:
+    """Several options, each as `option` gives it."""
+    return (" " if in_shell.get() else ", ").join(option(keyword, value) for keyword, value in options.items())
 
 
 def _joined(value: object) -> str:

@@ -1,6 +1,7 @@
 """The calls that a newcomer makes in a notebook."""
 
 import inspect
+from contextvars import copy_context
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import sqlgen
+from sqlgen.errors import in_shell, spelled
 from tests.support import EXAMPLES, run
 
 SPEC = {"link": "identity", "intercept": 1, "coefficients": {"x": 2, "g": {"<b>": 0, "c": 0.5}}}
@@ -76,6 +78,14 @@ def test_an_error_spells_an_option_as_its_reader_would():
     with pytest.raises(sqlgen.InputError, match="Add reasons=4"):
         sqlgen.score(SPEC, ROWS, adverse="up")
     assert "Add --reasons 4" in run("score", EXAMPLES / "gentoo.yaml", "-", "--adverse", "up", stdin="").stderr
+
+
+def test_options_are_spelled_for_python_or_the_shell():
+    options = {"form": "view", "respell": False, "why_null": True, "terms": {"b.1": "my age"}}
+    assert spelled(options) == "form='view', respell=False, why_null=True, terms={'b.1': 'my age'}"
+    shell = copy_context()
+    shell.run(in_shell.set, True)
+    assert shell.run(spelled, options) == "--as view --no-respell --why-null --term 'b.1=my age'"
 
 
 def test_a_model_shows_as_a_table_and_gives_a_frame():

@@ -180,7 +180,7 @@ def as_calculation(spec: Spec) -> Calculation:
     return Calculation(spec.name, {spec.name: Scored(spec)}, (), spec.description)
 
 
-def model_named(calculation: Calculation, name: str | None, keyword: str = "model") -> str:
+def model_named(calculation: Calculation, name: str | None, keyword: str = "model_name") -> str:
     """Which value is the model that is meant. With only one, it need not be named."""
     models = calculation.models
     if name in models or (name is None and len(models) == 1):
@@ -188,14 +188,14 @@ def model_named(calculation: Calculation, name: str | None, keyword: str = "mode
     if not models:
         raise InputError(f"{calculation.name} holds only formulas and choices, and this needs a model.")
     problem = f"{calculation.name} has several models" if name is None else f"{name!r} is not a model"
-    example = option(keyword, next(iter(models)), flag="--model")
+    example = option(keyword, next(iter(models)))
     raise InputError(f"{problem}.{did_you_mean(name or '', models)} Name one of {listing(models)}, as in {example}.")
 
 
 def one_model(spec: Spec, name: str | None = None) -> Model:
     """For a job that needs one model. Any earlier value that it reads becomes a column of that name."""
     calculation = as_calculation(spec)
-    return calculation.models[model_named(calculation, name, "model_name")]
+    return calculation.models[model_named(calculation, name)]
 
 
 def _results_of(name: str, value: Value) -> dict[str, Output]:

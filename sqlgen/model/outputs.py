@@ -132,10 +132,10 @@ class Outputs:
     def described(self, calculation: Calculation) -> str | None:
         """The value to which the options about one model apply, if there are any."""
         if calculation.lone:
-            return model_named(calculation, self.model_name, "model_name")
+            return model_named(calculation, self.model_name)
         if self.per_draw:
             raise InputError(f"{option('per_draw')} is for a lone model, and this is a calculation. Score its spec.")
-        flag = option("model_name", flag="--model")
+        flag = option("model_name")
         if not (self.explains or self.interval or self.level or self.thin):
             if self.model_name:
                 raise InputError(
@@ -143,13 +143,13 @@ class Outputs:
                     "to return a model's own prediction, list it under `outputs`."
                 )
             return None
-        name = model_named(calculation, self.model_name, "model_name")
+        name = model_named(calculation, self.model_name)
         if name not in calculation.needed:
             raise InputError(f"{flag}: no output depends on {name!r}.{did_you_mean(name, calculation.needed)}")
         if self.adverse and not self.model_name and (opposed := opposed_output(calculation, name)):
             raise InputError(
                 f"{option('adverse', self.adverse)} could mean {name} or {opposed}, which may fall as it rises. "
-                f"Add {option('model_name', name, flag='--model')}, and give the way that is adverse for {name}."
+                f"Add {option('model_name', name)}, and give the way that is adverse for {name}."
             )
         return name
 

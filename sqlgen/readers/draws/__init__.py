@@ -14,7 +14,7 @@ from sqlgen.readers.coefficients.building import build
 from sqlgen.readers.coefficients.estimates import Estimate, Estimates, is_intercept
 from sqlgen.readers.coefficients.sample import Inputs
 from sqlgen.readers.core.contract import Imported
-from sqlgen.readers.core.options import ImportOptions, spelled
+from sqlgen.readers.core.options import ImportOptions
 from sqlgen.readers.core.source import Source
 from sqlgen.readers.draws.chains import Chain, read_chain
 from sqlgen.reference import Floats
@@ -84,7 +84,7 @@ def _terms(names: Sequence[str], inputs: Inputs, options: ImportOptions) -> dict
     known = spellings.keys() | families.values()
     for keyword, given, choices in (("terms", options.terms, spellings), ("drop", options.drop, known)):
         for name in (name for name in given if _indexed(name) not in choices):
-            raise InputError(f"{spelled({keyword: name})}: there is no such column.{did_you_mean(name, names)}")
+            raise InputError(f"{option(keyword, name)}: there is no such column.{did_you_mean(name, names)}")
     mapped = {spellings[_indexed(name)]: term for name, term in options.terms.items()}
     dropped = set(map(_indexed, options.drop))
     rest = [name for name in names if name not in mapped and not {_indexed(name), families[name]} & dropped]
@@ -92,7 +92,7 @@ def _terms(names: Sequence[str], inputs: Inputs, options: ImportOptions) -> dict
     if unplaced := [name for name, term in placed.items() if term is None]:
         raise InputError(
             f"cannot tell which terms these columns belong to: {listing(unplaced)}. Map each coefficient, as in "
-            f"{spelled({'terms': {unplaced[0]: 'age'}})} or {spelled({'terms': {unplaced[0]: 'Intercept'}})}, and "
+            f"{option('terms', {unplaced[0]: 'age'})} or {option('terms', {unplaced[0]: 'Intercept'})}, and "
             f"leave out the rest with {option('drop', ['A', 'B'])}. Dropping a group-level or smooth term changes the "
             "predictions."
         )

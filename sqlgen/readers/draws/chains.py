@@ -13,7 +13,7 @@ from sqlgen.errors import InputError, located, option
 from sqlgen.files import is_workbook, read_text
 from sqlgen.model.levels import BOOLEANS
 from sqlgen.numerals import marks_that_fit
-from sqlgen.readers.core.options import ImportOptions, spelled
+from sqlgen.readers.core.options import ImportOptions
 from sqlgen.reference import Floats
 from sqlgen.tabular import Grid, grid_of_text, read_grid, read_table
 from sqlgen.tabular.frames import as_table
@@ -32,7 +32,7 @@ def read_chain(source: Any, options: ImportOptions) -> Chain:
         return _array_chain(source, options.names)
     if options.names is not None:
         raise InputError(
-            f"{option('names')} is for a bare array. To rename a column, use {spelled({'terms': {'NAME': 'TERM'}})}."
+            f"{option('names')} is for a bare array. To rename a column, use {option('terms', {'NAME': 'TERM'})}."
         )
     if not isinstance(source, str | os.PathLike):
         return _frame_chain(as_table(source), "model")

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sqlgen.errors import InputError, listing, option
+from sqlgen.errors import InputError, listing, option, spelled
 from sqlgen.model import Expr, Model, input_names
 from sqlgen.readers.coefficients.building import with_stated_terms
 from sqlgen.readers.coefficients.columns import design_columns
 from sqlgen.readers.coefficients.estimates import Estimate, Estimates
 from sqlgen.readers.coefficients.sample import Inputs
 from sqlgen.readers.core.assembly import Design
-from sqlgen.readers.core.options import ImportOptions, spelled
+from sqlgen.readers.core.options import ImportOptions
 
 
 def input_names_for(own: Sequence[str], given: Sequence[str] | None) -> Sequence[str]:
