@@ -16,13 +16,14 @@ from sqlgen.model.factors import (
 )
 from sqlgen.model.glm import Covariance, Model, Vector
 from sqlgen.model.inputs import Input
-from sqlgen.model.levels import MISSING, UNSEEN, ColumnType, Level, level_of, level_text, type_of_levels, unique_name
+from sqlgen.model.levels import MISSING, UNSEEN, ColumnType, Level, level_of, level_text, type_of_levels
+from sqlgen.model.names import Names, unique_name
 from sqlgen.model.notation import name_text, short_label, text_of
 from sqlgen.model.outputs import OutputOptions, Outputs
 from sqlgen.model.parsing import parse_expression, parse_factor, parse_term
 from sqlgen.model.responses import Cumulative, Family, Link, Mean, Response, Softmax
 from sqlgen.model.rewriting import expanded, substituted
-from sqlgen.model.terms import INTERCEPT, Cell, Predictor, Term
+from sqlgen.model.terms import INTERCEPT, Cell, Predictor, Term, axis_keys, key_label
 from sqlgen.model.values import Choice, Formula, Scored, Value
 
 __all__ = [
@@ -54,6 +55,7 @@ __all__ = [
     "Link",
     "Mean",
     "Model",
+    "Names",
     "NaturalSpline",
     "Output",
     "OutputOptions",
@@ -68,9 +70,11 @@ __all__ = [
     "Value",
     "Vector",
     "as_calculation",
+    "axis_keys",
     "call",
     "expanded",
     "input_names",
+    "key_label",
     "level_of",
     "level_text",
     "name_text",

@@ -10,7 +10,7 @@ from sqlgen.model.coefficients import coefficient_blocks, coefficient_frame
 from sqlgen.model.expressions import Column
 from sqlgen.model.factors import Categorical, walk
 from sqlgen.model.glm import Model
-from sqlgen.model.inputs import Input, require_plain_text
+from sqlgen.model.inputs import Input, ReadsColumns, require_plain_text
 from sqlgen.model.levels import PYTHON_TYPES, ColumnType, Level, level_text, type_of_levels
 from sqlgen.model.notation import result_name
 from sqlgen.model.responses import Mean
@@ -32,7 +32,7 @@ class Output(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Calculation:
+class Calculation(ReadsColumns):
     """Several models, and arithmetic on them. `models` has each by name, and `to_frame()` their coefficients."""
 
     name: str
@@ -78,7 +78,7 @@ class Calculation:
         return list({self.results[column].value: None for column in columns if column in self.results})
 
     @cached_property
-    def inputs(self) -> Mapping[str, Input]:
+    def inputs(self) -> Mapping[str, Input]:  # type: ignore[override]
         """One for each source column, with every level that any value knows, and the policies on which all agree."""
         if self.lone:
             return self.lone.inputs
@@ -89,10 +89,6 @@ class Calculation:
                 name = column if source.name in merged or source.name in self._columns else source.name
                 merged[name] = source if name == source.name else replace(source, name=name)
         return merged
-
-    @property
-    def column_types(self) -> dict[str, ColumnType]:
-        return {source.column: source.type for source in self.inputs.values()}
 
     def __repr__(self) -> str:
         return f"<Calculation {self.name!r} of {listing(self.outputs)} on {listing(self.inputs) or 'no inputs'}>"

@@ -4,10 +4,9 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sqlgen.model.factors import Bands, Categorical
 from sqlgen.model.levels import level_text
 from sqlgen.model.responses import Softmax
-from sqlgen.model.terms import INTERCEPT, Cell, Term
+from sqlgen.model.terms import INTERCEPT, Cell, Term, key_label
 from sqlgen.views import Block, Table, figure
 
 if TYPE_CHECKING:
@@ -25,13 +24,7 @@ class Coefficient(NamedTuple):
 
 
 def cell_label(term: Term, cell: Cell) -> str:
-    labels = []
-    for axis, key in zip(term.axes, cell, strict=True):
-        if isinstance(axis, Categorical):
-            labels.append(level_text(key) or '""')
-        else:
-            labels.append(axis.label(int(key)) if isinstance(axis, Bands) else f"#{int(key) + 1}")
-    return " : ".join(labels)
+    return " : ".join(key_label(axis, key) or '""' for axis, key in zip(term.axes, cell, strict=True))
 
 
 def outcomes(model: "Model") -> list[str]:

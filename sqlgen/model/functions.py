@@ -162,9 +162,8 @@ FUNCTIONS = {
     ),
     "year": _calendar(lambda days, months: 1970 + months // 12, "%Y", "year"),
     "month": _calendar(lambda days, months: 1 + months % 12, "%m", "month"),
-    "weekday": _calendar(
-        lambda days, months: 1 + (days + 3) % 7, "%u", "day_of_week + 1"
-    ),  # 1 is Monday; 1970 began on a Thursday
+    # 1 is Monday, and 1970 began on a Thursday.
+    "weekday": _calendar(lambda days, months: 1 + (days + 3) % 7, "%u", "day_of_week + 1"),
     "round": _rounding(_half_away, "sign(a) * floor(abs(a) + 0.5 + min(abs(a) * 1e-12, 0.01))"),
     "round_even": _rounding(
         lambda np, a: np.rint(a), "floor(a) + (a - floor(a) > 0.5 | (a - floor(a) == 0.5 & floor(a) %% 2 == 1))", "rint"

@@ -10,8 +10,7 @@ from sqlgen.errors import InputError, listing
 from sqlgen.model.coefficients import coefficient_blocks, coefficient_frame
 from sqlgen.model.expressions import Expr
 from sqlgen.model.factors import Categorical, Factor
-from sqlgen.model.inputs import Input, require_plain_text
-from sqlgen.model.levels import ColumnType
+from sqlgen.model.inputs import Input, ReadsColumns, require_plain_text
 from sqlgen.model.notation import text_of
 from sqlgen.model.responses import Family, Mean, Response, Softmax, default_family
 from sqlgen.model.terms import Predictor, Term
@@ -42,7 +41,7 @@ class Covariance:
 
 
 @dataclass(frozen=True)
-class Model:
+class Model(ReadsColumns):
     """A generalised linear model on raw input columns. `to_frame()` gives its coefficients as a pandas frame."""
 
     name: str
@@ -82,10 +81,6 @@ class Model:
         """Each distinct factor of any term, then the offset."""
         found = {factor: None for term in self.terms() for factor in term.factors}
         return tuple(found if self.offset is None else found | {self.offset: None})
-
-    @property
-    def column_types(self) -> dict[str, ColumnType]:
-        return {source.column: source.type for source in self.inputs.values()}
 
     def terms(self) -> Iterator[Term]:
         return (term for predictor in self.predictors for term in predictor.terms)

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NoReturn
@@ -105,3 +106,13 @@ class Input:
 
     def _refuse(self, key: str, problem: str) -> NoReturn:
         raise InputError(f"inputs.{self.name}.{key}: {problem}")
+
+
+class ReadsColumns:
+    """What a model and a calculation have alike."""
+
+    inputs: Mapping[str, Input]
+
+    @property
+    def column_types(self) -> dict[str, ColumnType]:
+        return {source.column: source.type for source in self.inputs.values()}

@@ -1,10 +1,9 @@
-"""Levels and names: how a label becomes a value of a column's type, and the levels that only a policy reaches."""
+"""Levels: how a label becomes a value of a column's type, and the levels that only a policy reaches."""
 
 import re
 from collections import Counter
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 from datetime import date, timedelta
-from itertools import count
 from typing import Literal
 
 from sqlgen.numerals import NUMBER, with_plain_minus
@@ -72,8 +71,3 @@ def date_text(days: float) -> str:
     """As 2024-12-31, or as the number itself where that is no whole day of the calendar."""
     is_day = float(days).is_integer() and (date.min - _EPOCH).days <= days <= (date.max - _EPOCH).days
     return (_EPOCH + timedelta(days)).isoformat() if is_day else repr(float(days))
-
-
-def unique_name(wanted: str, taken: Container[str]) -> str:
-    """`wanted`, or the first of wanted_2, wanted_3 and so on that is free."""
-    return wanted if wanted not in taken else next(n for i in count(2) if (n := f"{wanted}_{i}") not in taken)

@@ -117,9 +117,10 @@ def _special_form(tree: Apply) -> Expr | None:
             return expression_of(value)
         case "is_missing" | "is.na" | "isnan" | "isna" | "isnull", (value,), {}:
             return IsMissing(_input_name(value, tree))
-        case "%in%" | "isin", (value, options), {}:
-            listed = isinstance(options, Apply) and options.function == "c"
-            return _membership(value, options.arguments if isinstance(options, Apply) and listed else (options,), tree)
+        case "%in%" | "isin", (value, Apply("c", options)), {}:
+            return _membership(value, options, tree)
+        case "%in%" | "isin", (value, only), {}:
+            return _membership(value, (only,), tree)
         case ("==" | "!=", (value, str(level)), _) | ("==" | "!=", (str(level), value), _):
             test = _membership(value, (level,), tree)
             return test if tree.function == "==" else call("not", test)

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from sqlgen.model.glm import Model
-from sqlgen.model.responses import Mean, Softmax
+from sqlgen.model.responses import Cumulative, Link, Mean, Softmax
 
 
 class Scale(NamedTuple):
@@ -17,8 +17,9 @@ class Scale(NamedTuple):
 
 
 def scale_of(model: Model | None) -> Scale:
-    response = model and model.response
-    link = "logit" if isinstance(response, Softmax) else response and response.link.name
-    if link == "log" and isinstance(response, Mean):
-        return Scale("relativity", "(base rate)", True)
-    return Scale("odds ratio", "(base odds)", True) if link == "logit" else Scale("coefficient", "(intercept)", False)
+    match model and model.response:
+        case Mean(Link("log")):
+            return Scale("relativity", "(base rate)", True)
+        case Softmax() | Mean(Link("logit")) | Cumulative(Link("logit")):
+            return Scale("odds ratio", "(base odds)", True)
+    return Scale("coefficient", "(intercept)", False)

@@ -1,18 +1,30 @@
 """Terms, and the linear predictor that sums them."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from sqlgen.model.factors import Basis, Factor, Keyed
-from sqlgen.model.levels import Level
+from sqlgen.model.factors import Bands, Basis, Categorical, Factor, Keyed
+from sqlgen.model.inputs import Input
+from sqlgen.model.levels import Level, level_text
 from sqlgen.model.notation import short_label, text_of
 
 INTERCEPT = "(Intercept)"
 
 #: One key for each of a term's axes: a level, or the position of a band or of a basis function.
 Cell = tuple[Level, ...]
+
+
+def axis_keys(axis: Keyed | Basis, inputs: Mapping[str, Input]) -> Sequence[Level]:
+    return inputs[axis.name].levels if isinstance(axis, Categorical) else range(axis.size)
+
+
+def key_label(axis: Keyed | Basis, key: Level) -> str:
+    """A level, a band such as `[18, 65)`, or a basis function's number, from `#1`."""
+    if isinstance(axis, Categorical):
+        return level_text(key)
+    return axis.label(int(key)) if isinstance(axis, Bands) else f"#{int(key) + 1}"
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from sqlgen.model.glm import Model
 from sqlgen.model.inputs import Input, require_plain_text
 from sqlgen.model.levels import ColumnType, Level, level_text, type_of_levels
 from sqlgen.model.notation import short_label, text_of
+from sqlgen.model.terms import key_label
 from sqlgen.model.uses import check_uses, require_level, special_codes
 from sqlgen.views import counted
 
@@ -113,12 +114,8 @@ def summary(value: Value) -> str:
 
 def case_rows(choice: Choice) -> list[tuple[str, str]]:
     """Each case's level or band, and what it gives."""
-    by = choice.by
     return [
-        (
-            level_text(key) if isinstance(by, Categorical) else by.label(int(key)),
-            level_text(case) if isinstance(case, Level) else text_of(case),
-        )
+        (key_label(choice.by, key), level_text(case) if isinstance(case, Level) else text_of(case))
         for key, case in choice.cases.items()
     ]
 

@@ -1,31 +1,10 @@
 """A fit that is several models, or a model and some arithmetic, as a calculation."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from string import Template
 
-from sqlgen.model import (
-    Calculation,
-    Expr,
-    Formula,
-    Input,
-    Model,
-    Scored,
-    Value,
-    input_names,
-    parse_expression,
-    unique_name,
-)
-
-
-@dataclass
-class _Folded:
-    """Names that SQL cannot tell apart count as one."""
-
-    names: set[str]
-
-    def __contains__(self, name: object) -> bool:
-        return str(name).casefold() in self.names
+from sqlgen.model import Calculation, Expr, Formula, Input, Model, Names, Scored, Value, input_names, parse_expression
 
 
 class Values:
@@ -33,11 +12,10 @@ class Values:
 
     def __init__(self, columns: Iterable[str]) -> None:
         self.named: dict[str, Value] = {}
-        self._taken = _Folded({column.casefold() for column in columns})
+        self._taken = Names(columns)
 
     def add(self, wanted: str, value: Value | Model) -> str:
-        name = unique_name(wanted, self._taken)
-        self._taken.names.add(name.casefold())
+        name = self._taken.take(wanted)
         self.named[name] = Scored(replace(value, name=name)) if isinstance(value, Model) else value
         return name
 
