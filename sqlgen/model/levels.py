@@ -38,7 +38,7 @@ def level_of(label: str, kind: ColumnType) -> Level | None:
         return label
     if kind == "boolean":
         return (BOOLEANS | {"1": True, "0": False, "1.0": True, "0.0": False}).get(label.lower())
-    if kind == "date" and (days := _days_of(label)) is not None:
+    if kind == "date" and (days := days_of(label)) is not None:
         return days
     if not NUMBER.fullmatch(signed := {"true": "1", "false": "0"}.get(label.lower(), with_plain_minus(label))):
         return None
@@ -60,7 +60,8 @@ def plain_meanings(labels: Iterable[Level], kind: Literal["number", "boolean"]) 
     return {label: value for label, value in meanings.items() if spellings[value] == 1}
 
 
-def _days_of(text: str) -> float | None:
+def days_of(text: str) -> float | None:
+    """The days since 1970 of a date such as 2024-12-31."""
     try:
         return float((date.fromisoformat(text) - _EPOCH).days) if text.count("-") == 2 else None
     except ValueError:

@@ -20,11 +20,12 @@ from sqlgen.model.factors import (
     walk,
 )
 from sqlgen.model.functions import FUNCTIONS, SPELLINGS
-from sqlgen.model.levels import level_of, level_text
+from sqlgen.model.levels import days_of, level_text
 from sqlgen.model.notation import result_name
 from sqlgen.model.syntax import MAX_DEPTH, ODD_NAME_REMEDY, Apply, Name, Syntax, parse_syntax
 
 _UNCHANGED = ("I", "offset", "as.numeric", "as.double", "identity")
+_IS_MISSING = ("is_missing", "is.na", "isnan", "isna", "isnull")
 _CATEGORICAL = ("factor", "as.factor", "ordered", "as.ordered", "as.character", "relevel", "C")
 # No formula subtracts outside I(), so hours-per-week is a name. x-1 and x - z are arithmetic.
 _BARE_NAME = re.compile(r"(?!.*%(?:in|/)?%)[\w.$#%?@](?:[\w.$#%?@ ]|(?<=\w)-(?=[^\W\d]))*")
@@ -100,9 +101,9 @@ def _reference(tree: Apply) -> Expr | None:
             spelled = number_text(label) if isinstance(label, float) else level_text(label)
             return Column(result_name(tree.function, model, spelled))
         case "date" | "as.Date", (str(text),):
-            if (days := level_of(text, "date")) is None:
-                raise InputError(f'{text!r} is not a date. Write it as "2024-12-31".')
-            return Const(float(days), is_date=True)
+            if (days := days_of(text)) is None or tree.keywords.get("format", "%Y-%m-%d") != "%Y-%m-%d":
+                raise InputError(f'{text!r} is not a date of year, month and day. Write it as "2024-12-31".')
+            return Const(days, is_date=True)
         case "linear_predictor" | "predicted_class" | "probability", _:
             raise InputError(
                 f'{tree.function}() takes a model\'s name, as in linear_predictor(m) or probability(m, "a").'
@@ -112,26 +113,29 @@ def _reference(tree: Apply) -> Expr | None:
 
 def _special_form(tree: Apply) -> Expr | None:
     """Spellings that are not rows of FUNCTIONS."""
-    match tree.function, tree.arguments, tree.keywords:
-        case function, (value,), keywords if function in _UNCHANGED and not keywords:
+    match tree.function, tree.arguments, list(tree.keywords):
+        case function, (value,), [] if function in _UNCHANGED:
             return expression_of(value)
-        case "is_missing" | "is.na" | "isnan" | "isna" | "isnull", (value,), {}:
+        case function, (value,), [] if function in _IS_MISSING:
             return IsMissing(_input_name(value, tree))
-        case "%in%" | "isin", (value, Apply("c", options)), {}:
+        case "%in%" | "isin", (value, Apply("c", options)), []:
             return _membership(value, options, tree)
-        case "%in%" | "isin", (value, only), {}:
+        case "%in%" | "isin", (value, only), []:
             return _membership(value, (only,), tree)
         case ("==" | "!=", (value, str(level)), _) | ("==" | "!=", (str(level), value), _):
             test = _membership(value, (level,), tree)
             return test if tree.function == "==" else call("not", test)
-        case ("log", (value, base), {}) | ("log", (value,), {"base": base}):
+        case ("log", (value, _), []) | ("log", (value,), ["base"]):
+            base = tree.keywords.get("base", tree.arguments[-1])
             return call("/", call("log", expression_of(value)), call("log", expression_of(base)))
-        case "square", (value,), {}:
+        case "square", (value,), []:
             return call("^", expression_of(value), 2)
-        case "clip", (value, low, high), {}:
+        case "clip", (value, low, high), []:
             return _clipped(value, low, high)
         case "scale" | "center" | "standardize", _, _:
             return _scaled(tree)
+        case function, _, [keyword, *_] if function in (*_UNCHANGED, *_IS_MISSING, "isin", "square", "clip"):
+            raise InputError(f"{function}() takes no `{keyword}` here. Write the term without it.")
     return None
 
 
