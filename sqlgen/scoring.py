@@ -16,7 +16,8 @@ import pyarrow as pa
 from sqlgen.errors import InputError, option
 from sqlgen.files import StrPath, open_output, refuse_overwriting
 from sqlgen.model import OutputOptions, Outputs, Spec
-from sqlgen.reference import Evaluation, Rows, Scores, StandIns, evaluate, null_reasons, scores_of
+from sqlgen.reference import Evaluation, Rows, StandIns, evaluate, null_reasons, scores_of
+from sqlgen.reference.rows import ARROW_TYPES
 from sqlgen.tabular import Batch, find_columns, known_levels, prefetched, progress, read_batches, write_csv
 from sqlgen.tabular.frames import Frame
 from sqlgen.views import counted, printable
@@ -57,23 +58,31 @@ def score(model: Spec, frame: Frame, **outputs: Unpack[OutputOptions]) -> Any:
     stand_ins.require_matches()
     for note in (*chosen.notes(model), *stand_ins):
         notes.info(note)
-    return _like(frame, scores_of(evaluation), chosen.rows_each(model))
+    return _like(frame, evaluation)
 
 
-def _like(frame: Frame, scores: Scores, rows_each: int) -> Any:
+def _like(frame: Frame, evaluation: Evaluation) -> Any:
     if isinstance(frame, Mapping):
-        return scores
+        return scores_of(evaluation)
+    if isinstance(frame, pa.RecordBatch):
+        return pa.record_batch(_arrow_columns(evaluation))
     import narwhals as nw
 
-    given = nw.from_native(pa.table(frame) if isinstance(frame, pa.RecordBatch) else frame, eager_only=True)
+    given = nw.from_native(frame, eager_only=True)
     index = nw.maybe_get_index(given)
     if index is None:
-        return nw.from_arrow(pa.table(_arrow_columns(scores)), backend=given.implementation).to_native()
-    return nw.from_dict(scores, backend=given.implementation).to_native().set_axis(index.repeat(rows_each))
+        return nw.from_arrow(pa.table(_arrow_columns(evaluation)), backend=given.implementation).to_native()
+    scores = nw.from_dict(scores_of(evaluation), backend=given.implementation).to_native()
+    return scores.set_axis(index.repeat(evaluation.outputs.rows_each(evaluation.calculation)))
 
 
-def _arrow_columns(scores: Scores) -> dict[str, pa.Array]:
-    return {name: pa.array(values, from_pandas=True) for name, values in scores.items()}
+def _arrow_columns(evaluation: Evaluation) -> dict[str, pa.Array]:
+    """Each has its output's type, even where every value is NULL."""
+    outputs = evaluation.outputs.columns(evaluation.calculation)
+    return {
+        name: pa.array(values, ARROW_TYPES[outputs[name].type], from_pandas=True)
+        for name, values in scores_of(evaluation).items()
+    }
 
 
 def score_file(
@@ -133,7 +142,7 @@ def _scored(
         counts.add(evaluation)
         if outputs.per_draw:
             table = table.take(np.arange(len(table)).repeat(each))
-        for name, column in _arrow_columns(scores_of(evaluation)).items():
+        for name, column in _arrow_columns(evaluation).items():
             table = table.append_column(name, column)
         yield table
 

@@ -8,7 +8,8 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from sklearn.linear_model import LinearRegression
+import statsmodels.api as sm
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -51,7 +52,72 @@ def test_a_fit_on_a_bare_array_takes_one(fitted):
     assert sqlgen.score(fit, matrix)["prediction"] == pytest.approx(fit.predict(matrix))
 
 
-@pytest.mark.parametrize("kind", [dict, pd.DataFrame, pl.DataFrame, pa.table])
+@pytest.mark.parametrize("prepend", [True, False])
+def test_an_array_lines_up_with_a_statsmodels_fit(fitted, prepend):
+    bare = fitted[1].to_numpy()
+    matrix = sm.add_constant(bare, prepend=prepend)
+    fit = sm.OLS(bare[:, 0] ** 2, matrix).fit()
+    for rows in (matrix, bare):
+        assert sqlgen.score(fit, rows)["prediction"] == pytest.approx(fit.fittedvalues)
+    with pytest.raises(sqlgen.InputError, match="column of ones"):
+        sqlgen.score(fit, matrix[:, ::-1])
+    with pytest.raises(sqlgen.InputError, match="is a ndarray"):  # its inputs are x1 and x2, wherever they stood
+        sqlgen.score(sqlgen.load(fit), matrix)
+
+
+def test_an_array_must_have_the_columns_that_were_fitted(fitted):
+    pipeline, frame = fitted
+    matrix = frame.to_numpy()
+    assert sqlgen.score(pipeline, matrix)["prediction"] == pytest.approx(pipeline.predict(frame))
+    fit = LinearRegression().fit(matrix, matrix[:, 0] ** 2)
+    assert sqlgen.check(sqlgen.load(fit), data=matrix, expect=fit.predict(matrix)).passed
+    assert sqlgen.score(fit, frame.set_axis([0, 1], axis=1)).index.equals(frame.index)
+    with pytest.raises(sqlgen.InputError, match="has 3 columns, but the fit has 2"):
+        sqlgen.score(fit, np.c_[frame.index, matrix])
+
+
+def test_a_check_says_when_the_fit_cannot_predict_from_the_rows(fitted, caplog):
+    raw = fitted[1].assign(g=["p", "q"] * 15)
+    fit = sm.OLS(raw.a**2, pd.get_dummies(raw, dtype=float)).fit()
+    assert len(sqlgen.check(fit, data=raw).comparisons) == 1
+    assert "give them as expect=" in caplog.text
+
+
+def test_a_list_may_be_one_value_an_index_or_an_array(fitted):
+    frame = fitted[1]
+    fit = LogisticRegression().fit(frame.to_numpy(), (frame.a > 0) * 1)
+    model = sqlgen.load(fit, names=frame.columns, classes=np.array([1, 0]))
+    assert (list(model.inputs), model.response.classes) == (["a", "b"], (1, 0))
+    assert sqlgen.to_sql(SPEC, "duckdb", "t", keep="id") == sqlgen.to_sql(SPEC, "duckdb", "t", keep=["id"])
+    assert len(sqlgen.synth(SPEC, 1e2)) == 100
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda rows: sqlgen.to_sql(SPEC, "duckdb", rows), "table takes one name or text, not a DataFrame"),
+        (lambda rows: sqlgen.audit(SPEC, rows, actual=rows.x), "actual takes one name or text, not a Series"),
+        (lambda rows: sqlgen.score_file(SPEC, rows), "data takes a file's path"),
+        (lambda rows: sqlgen.save(SPEC, None), "path takes a file's path, not None"),
+        (lambda rows: sqlgen.score(SPEC, rows, prefix=None), "use letters"),
+        (lambda rows: sqlgen.synth(SPEC, "10"), "rows takes a whole number, not '10'"),
+        (lambda rows: sqlgen.load(SPEC, threshold="0.5"), "threshold takes a number"),
+        (lambda rows: sqlgen.load(SPEC, levels=["a"]), "levels takes a mapping"),
+        (lambda rows: sqlgen.to_sql(SPEC, "duckdb", "t", replace="no"), "takes True or False"),
+        (lambda rows: sqlgen.to_sql(SPEC, "duckdb", "t", times=[1]), r"Give that to sqlgen\.load"),
+        (lambda rows: sqlgen.show(pd.Series({"x": 1.0})), r"(?s)link=.*Give that to sqlgen\.load"),
+    ],
+)
+def test_a_value_of_the_wrong_kind_is_named(call, message):
+    with pytest.raises(sqlgen.InputError, match=message):
+        call(pd.DataFrame(ROWS))
+
+
+def test_an_output_that_is_all_null_keeps_its_type():
+    assert sqlgen.score(SPEC, pl.DataFrame(ROWS).head(1), why_null=True).schema["null_reason"] == pl.String
+
+
+@pytest.mark.parametrize("kind", [dict, pd.DataFrame, pl.DataFrame, pa.table, pa.record_batch])
 def test_score_returns_the_kind_of_frame_that_it_was_given(kind):
     scores = sqlgen.score(SPEC, kind(ROWS))
     assert type(scores) is type(kind(ROWS))

@@ -154,10 +154,15 @@ def _category_weights(cell: str) -> Iterator[tuple[str | None, str]]:
     if not re.fullmatch(r'(?:\{\s*"category_weights":)?[\s\[\],}]*', _STRUCT.sub("", cell)):
         raise InputError("category_weights is cut short or cannot be read. Export the query's result as JSON.")
     for text in _STRUCT.findall(cell):
-        entry = None
-        for parse in (ast.literal_eval, json.loads):
-            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                entry = parse(text)
+        entry = _struct(text)
         if not isinstance(entry, dict) or entry.keys() != {"category", "weight"}:
             raise InputError(f"{text[:80]!r} is not a category with its weight. Export the query's result as JSON.")
         yield "_null_filler" if entry["category"] is None else str(entry["category"]), str(entry["weight"])
+
+
+def _struct(text: str) -> object:
+    """As JSON, or else as Python prints it."""
+    for parse in (json.loads, ast.literal_eval):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return parse(text)
+    return None

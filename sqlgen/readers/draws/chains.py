@@ -4,6 +4,7 @@ import math
 import os
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -87,6 +88,9 @@ def _grid_chain(grid: Grid, skipped: int) -> Chain:
 
     def column(at: int) -> Floats:
         cells = [row[kept[at]] for row in rows]
+        if any(marks_that_fit(cell) == ["."] for cell in cells[:100]):  # so 1.234 is not in doubt, and Arrow will do
+            with suppress(pa.ArrowInvalid):
+                return np.asarray(pa.array(cells, pa.string()).cast(pa.float64()))
         values = [BOOLEANS.get(cell.lower(), grid.number(cell)) for cell in cells]
         if None in values:
             bad = values.index(None)

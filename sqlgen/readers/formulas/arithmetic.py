@@ -1,33 +1,16 @@
 """A formula's arithmetic as an expression."""
 
-from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial, reduce
+from functools import reduce
 
-from sqlgen.errors import InputError, located, option
-from sqlgen.model import Expr, Input, Model, call, input_names, parse_expression
+from sqlgen.errors import InputError
+from sqlgen.model import Expr
 from sqlgen.model.parsing import as_fitted, expression_of
 from sqlgen.model.syntax import MAX_DEPTH, Apply, Syntax
 
+_TESTS = ("<", "<=", ">", ">=", "==", "!=", "&", "|", "not", "%in%", "isin", "is.na", "between")
 #: Their results are whole numbers already.
-_WHOLE = (
-    "<",
-    "<=",
-    ">",
-    ">=",
-    "==",
-    "!=",
-    "&",
-    "|",
-    "not",
-    "%in%",
-    "isin",
-    "is.na",
-    "between",
-    "year",
-    "month",
-    "weekday",
-)
+_WHOLE = (*_TESTS, "year", "month", "weekday")
 
 
 def expression(tree: Syntax) -> Expr:
@@ -57,16 +40,3 @@ def _edges_reached(function: str, arguments: tuple[Syntax, ...]) -> Syntax:
 def scaled(value: Syntax, center: float | None, scale: float | None) -> Syntax:
     centred = Apply("-" if center > 0 else "+", (value, abs(center))) if center else value
     return Apply("/", (centred, scale)) if scale else centred
-
-
-def total(offsets: Iterable[Expr | None]) -> Expr | None:
-    present = [offset for offset in offsets if offset is not None]
-    return reduce(partial(call, "+"), present) if present else None
-
-
-def with_offset(model: Model, stated: str) -> Model:
-    """With an offset that the fit does not name."""
-    with located(option("offset")):
-        offset = parse_expression(stated, model.inputs)
-    inputs = {used: Input(used) for used in input_names(offset)} | dict(model.inputs)
-    return replace(model, offset=total([model.offset, offset]), inputs=inputs)

@@ -10,29 +10,16 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from pandas.api.types import is_bool_dtype, is_datetime64_any_dtype, is_numeric_dtype, is_string_dtype
 
-from sqlgen.errors import InputError, listing
-from sqlgen.model import (
-    Bands,
-    BSpline,
-    Call,
-    ColumnType,
-    Expr,
-    Factor,
-    Input,
-    IsIn,
-    Level,
-    NaturalSpline,
-    input_names,
-    type_of_levels,
-    walk,
-)
-from sqlgen.model.functions import FUNCTIONS
+from sqlgen.errors import InputError
+from sqlgen.model import Bands, BSpline, ColumnType, Expr, Input, IsIn, NaturalSpline, input_names, type_of_levels, walk
 from sqlgen.model.levels import PYTHON_TYPES
 from sqlgen.model.syntax import Apply, Name, Syntax
+from sqlgen.model.uses import dated_names
 from sqlgen.readers.core.assembly import Coded, DesignColumn
 from sqlgen.readers.curves import coded_columns
 from sqlgen.readers.formulas.arithmetic import expression
 from sqlgen.readers.formulas.coders import Coder, band_coder, categorical, computed_coder, keyed_coder
+from sqlgen.readers.python.levels import plain_levels
 from sqlgen.readers.python.syntax import Translator, function_name
 from sqlgen.reference import Floats
 
@@ -57,7 +44,7 @@ class FormulaDesign(ABC):
         parts = dict.fromkeys(part.axis if isinstance(part, Coded) else part for column in columns for part in column)
         factors = [*parts, *([offset] if offset else [])]
         compared = {node.name for factor in factors for node in walk(factor) if isinstance(node, IsIn)}
-        dates = {name for factor in factors for name in _dates_in(factor)}
+        dates = set(dated_names(factors))
         kinds: dict[str, ColumnType] = {name: "date" if name in dates else "text" for name in compared | dates}
         return [self.categoricals.get(name) or self._uncoded(name, kinds.get(name)) for name in input_names(*factors)]
 
@@ -100,22 +87,6 @@ class FormulaDesign(ABC):
             case _:
                 return computed_coder(tree, [[level] for level in levels])
         return keyed_coder(categorical(source, self.categoricals), [[level] for level in typed])
-
-
-def _dates_in(factor: Factor) -> list[str]:
-    calls = (node for node in walk(factor) if isinstance(node, Call) and FUNCTIONS[node.function].takes_date)
-    return input_names(*calls)
-
-
-def plain_levels(labels: Sequence[Any]) -> list[Level]:
-    levels = [label.item() if isinstance(label, np.number | np.bool_ | np.str_) else label for label in labels]
-    kinds = set(map(type, levels))
-    if not (kinds <= {int, float} or kinds in ({str}, {bool})):
-        raise InputError(
-            f"the levels {listing(levels, 3)} are not all text, all numbers or all booleans. Convert the column "
-            "with .astype(str), or for bands write pd.cut(x, [...]) in the formula, and refit."
-        )
-    return levels
 
 
 def _band_coder(tree: Apply, levels: Sequence[Any]) -> Coder:

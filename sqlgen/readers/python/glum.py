@@ -1,7 +1,6 @@
 """glum's GeneralizedLinearRegressor, fitted on an array, on a frame with categorical columns, or from a formula."""
 
 import ast
-import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,19 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sqlgen.errors import InputError, option
-from sqlgen.model import Categorical, Family, Input, Link, Mean, Model, type_of_levels
+from sqlgen.errors import InputError
+from sqlgen.model import Categorical, Family, Input, Link, Mean, type_of_levels
 from sqlgen.readers.core.assembly import Coded, DesignColumn
 from sqlgen.readers.core.contract import Imported
 from sqlgen.readers.core.features import Feature
 from sqlgen.readers.core.options import ImportOptions
 from sqlgen.readers.core.readings import spare_level
 from sqlgen.readers.core.source import Source
-from sqlgen.readers.core.trial import run_trial
-from sqlgen.readers.formulas.arithmetic import with_offset
 from sqlgen.readers.formulas.coders import categorical
-from sqlgen.readers.python.factors import plain_levels
 from sqlgen.readers.python.formulaic_design import FormulaicDesign
+from sqlgen.readers.python.levels import plain_levels
 from sqlgen.readers.python.syntax import function_name
 from sqlgen.readers.sklearn import read_estimator, require_fitted
 from sqlgen.readers.sklearn.columns import Raw, Slot, fitted_table
@@ -31,18 +28,8 @@ _LINKS = ("identity", "log", "logit", "cloglog")
 
 
 def read(source: Source, options: ImportOptions) -> Imported:
-    """The fit keeps no trace of an offset, so one is added only if it is stated."""
     require_fitted(source.value)
-    imported = read_estimator(source.value, _column_names(source.value), options)
-    model = imported.result
-    assert isinstance(model, Model) and imported.oracle
-    if options.offset is not None:
-        run_trial(model, imported.oracle)
-        return Imported(with_offset(model, options.offset))
-    if model.response == Mean(Link("log")) and not options.no_offset:
-        note = "glum does not record an offset, and predict() has none. If the fit had one, add %s."
-        logging.getLogger("sqlgen").info(note, option("offset", "log(exposure)"))
-    return imported
+    return read_estimator(source.value, _column_names(source.value), options)
 
 
 def _column_names(glm: Any) -> list[str]:
@@ -66,7 +53,8 @@ def _glm(glm: Any, slots: Sequence[Slot]) -> Fit:
         table.null_levels |= {s.column: str(s.missing) for s in table.inputs().values() if s.levels and s.missing}
     family = _family(glm.family_instance)
     link = _link(glm.link_instance)
-    return linear(glm, slots, Mean(link, (0, 1) if link.gives_probability else ()), family)
+    fit = linear(glm, slots, Mean(link, (0, 1) if link.gives_probability else ()), family)
+    return replace(fit, may_hide_offset=True)
 
 
 def _frame_features(glm: Any, names: Sequence[str], slots: Sequence[Slot]) -> list[Slot]:

@@ -10,25 +10,15 @@ import numpy as np
 from sqlgen.errors import InputError
 from sqlgen.model import Bands, Link, Mean, Softmax, level_of, type_of_levels
 from sqlgen.readers.core.assembly import Coded
-from sqlgen.readers.core.contract import Imported
 from sqlgen.readers.core.features import Feature
 from sqlgen.readers.core.levels import typed_levels
-from sqlgen.readers.core.options import ImportOptions
-from sqlgen.readers.core.source import Source
-from sqlgen.readers.sklearn import read_estimator, require_fitted
+from sqlgen.readers.sklearn import read as read  # the machines are scikit-learn estimators
 from sqlgen.readers.sklearn.columns import Slot, number
 from sqlgen.readers.sklearn.encoders import Coding, coding_of
 from sqlgen.readers.sklearn.fits import Fit, classes_of
 from sqlgen.reference import Floats
 
 _MISSING_BIN = 0  # and the last is for unseen levels, as it is in a Coding
-
-
-def read(source: Source, options: ImportOptions) -> Imported:
-    require_fitted(source.value)
-    names = list(getattr(source.value, "feature_names_in_", ()))
-    is_array = names == [f"feature_{at:04}" for at in range(len(names))]
-    return read_estimator(source.value, [] if is_array else names, options)
 
 
 def _boosted(machine: Any, slots: Sequence[Slot]) -> Fit:

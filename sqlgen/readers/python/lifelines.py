@@ -17,8 +17,8 @@ from sqlgen.readers.core.readings import assemble
 from sqlgen.readers.core.source import Source
 from sqlgen.readers.formulas.calculations import calculation_of
 from sqlgen.readers.formulas.survival import note_times, time_text
-from sqlgen.readers.python.factors import plain_levels
 from sqlgen.readers.python.formulaic_design import FormulaicDesign
+from sqlgen.readers.python.levels import plain_levels
 from sqlgen.readers.sklearn.columns import Slot, Table, note_ranges, number
 from sqlgen.readers.sklearn.trial import table_oracle
 

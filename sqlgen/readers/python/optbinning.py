@@ -1,7 +1,7 @@
 """optbinning's binnings and Scorecard. The edges come from the object, since those that it prints are rounded."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,9 @@ from sqlgen.readers.core.contract import Imported
 from sqlgen.readers.core.features import Feature
 from sqlgen.readers.core.options import ImportOptions
 from sqlgen.readers.core.source import Source
+from sqlgen.readers.python.levels import plain
 from sqlgen.readers.sklearn import read_estimator
-from sqlgen.readers.sklearn.columns import Slot, number, plain
+from sqlgen.readers.sklearn.columns import Slot, number
 from sqlgen.readers.sklearn.encoders import coding_of, valued
 from sqlgen.readers.sklearn.estimators import read_linear_fit
 from sqlgen.readers.sklearn.fits import IDENTITY, Named, named_model, outputs_of
@@ -33,24 +34,29 @@ def _scorecard(card: Any, slots: Sequence[Slot]) -> Named:
     prediction = outputs_of(read_linear_fit(card.estimator_, weights))
     points = {name: rows.to_numpy(float) for name, rows in table.groupby("Variable")["Points"]}
     settings = {"metric": "indices", "metric_special": "empirical", "metric_missing": "empirical"}
-    each = _binned(process, slots, lambda name, bins: points[name][bins.astype(int)], **settings)
+    each = _binned(process, slots, points, **settings)
     total = [(float(card.intercept_), Feature.of(1.0)), *((1.0, number(feature)) for feature in each)]
     return prediction | {"points": named_model("points", [total], Mean(IDENTITY))}
 
 
 def _binned(
-    process: Any, slots: Sequence[Slot], then: Callable[[str, Any], Any] = lambda _, values: values, **settings: Any
+    process: Any, slots: Sequence[Slot], points: Mapping[str, Any] | None = None, **settings: Any
 ) -> list[Slot]:
-    """`then` turns what a variable's transform() gives into the feature's values."""
-    features: list[Slot] = []
-    for at in process.get_support(indices=True):
+    """With `points` for each variable's bins, the features are those, and transform() must give the bins' indices."""
+
+    def feature(at: int) -> Feature:
         name = process.variable_names[at]
         binning, own = process.get_binned_variable(name), (process.binning_transform_params or {}).get(name, {})
         if type(binning).__name__ not in _BINNINGS or own.get("metric") == "bins":
             raise InputError(f"{name}: a {type(binning).__name__}, or bins as text, is not supported. Refit with WoE.")
-        axis_of = _banded if binning.dtype == "numerical" else _grouped
-        features.append(axis_of(binning, slots[at], lambda x: then(name, binning.transform(x, **settings | own))))  # noqa: B023
-    return features
+
+        def transform(x: Any) -> Any:
+            values = binning.transform(x, **settings | own)
+            return points[name][values.astype(int)] if points else values
+
+        return (_banded if binning.dtype == "numerical" else _grouped)(binning, slots[at], transform)
+
+    return list(map(feature, process.get_support(indices=True)))
 
 
 def _special_codes(binning: Any) -> list[Any]:
@@ -69,12 +75,9 @@ def _banded(binning: Any, slot: Slot, transform: Callable[[Any], Any]) -> Featur
 
 def _grouped(binning: Any, slot: Slot, transform: Callable[[Any], Any]) -> Feature:
     known = [plain(level) for group in binning.splits for level in group]
-    kinds = set(map(type, known))
-    levels = list(
-        dict.fromkeys(
-            [*known, *(code for code in _special_codes(binning) if (str in kinds) == isinstance(code, str)), None]
-        )
-    )
+    is_text = any(isinstance(level, str) for level in known)
+    codes = [code for code in _special_codes(binning) if isinstance(code, str) == is_text]
+    levels = list(dict.fromkeys([*known, *codes, None]))
     values = transform(np.array([*levels, object()], dtype=object))  # the last is a level that it never saw
     return valued(coding_of(slot, {level: at for at, level in enumerate(levels)}, True), values)
 

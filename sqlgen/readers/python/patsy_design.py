@@ -1,13 +1,14 @@
 """A design that patsy built. It keeps each stateful transform as an object, which the factor's code calls."""
 
 import ast
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import patsy
 
-from sqlgen.errors import InputError, located
+from sqlgen.errors import InputError, located, option
 from sqlgen.model.syntax import Syntax
 from sqlgen.readers.core.assembly import DesignColumn
 from sqlgen.readers.formulas.arithmetic import expression, scaled
@@ -18,9 +19,11 @@ from sqlgen.reference import Floats
 
 
 class PatsyDesign(FormulaDesign):
-    def __init__(self, info: Any, frame: pd.DataFrame) -> None:
+    """`known` names the data's columns, where the fit or a sample shows them."""
+
+    def __init__(self, info: Any, frame: pd.DataFrame, known: Collection[str]) -> None:
         super().__init__(frame)
-        self.info = info
+        self.info, self.known = info, known
 
     def columns(self) -> list[DesignColumn]:
         subterms = [subterm for coding in self.info.term_codings.values() for subterm in coding]
@@ -39,7 +42,7 @@ class PatsyDesign(FormulaDesign):
         with located(factor.name()):
             if not isinstance(factor, patsy.EvalFactor):
                 raise InputError("only factors written in a formula are supported.")
-            code = _Code(info.state, self.frame)
+            code = _Code(info.state, self.frame, self.known)
             if info.type == "categorical":
                 return self.coded(code.root, code.translator, info.categories, subterm.contrast_matrices[factor].matrix)
             return code.numeric_columns(info.num_columns)
@@ -48,10 +51,20 @@ class PatsyDesign(FormulaDesign):
 class _Code:
     """One factor's code, in which center(x) has become `_patsy_stobj0__center__.transform(x)`."""
 
-    def __init__(self, state: dict[str, Any], frame: pd.DataFrame) -> None:
-        self.transforms = state["transforms"]
+    def __init__(self, state: dict[str, Any], frame: pd.DataFrame, known: Collection[str]) -> None:
+        self.transforms, self.variables, self.known = state["transforms"], state["eval_env"].namespace, known
         self.root = ast.parse(state["eval_code"], mode="eval").body
-        self.translator = Translator(frame, state["eval_env"].namespace.get, self._scaled)
+        self.translator = Translator(frame, self._constant, self._scaled)
+
+    def _constant(self, name: str) -> Any:
+        """A column hides a variable of its name, and a matrix from dmatrices() does not record which was read."""
+        value = None if name in self.known else self.variables.get(name)
+        if np.isscalar(value) and not self.known:
+            raise InputError(
+                f"{name} may be a column, or the variable of that name, which is {value!r}. The fit does not keep its "
+                f"data, so give a sample of it with {option('data')}."
+            )
+        return value
 
     def numeric_columns(self, count: int) -> list[DesignColumn]:
         kind, fitted = self._transform(self.root)

@@ -8,25 +8,13 @@ import numpy as np
 import pyarrow as pa
 
 from sqlgen.errors import InputError, listing, located, option
-from sqlgen.model import (
-    INTERCEPT,
-    Call,
-    Column,
-    Expr,
-    Mean,
-    Model,
-    Outputs,
-    Predictor,
-    Spec,
-    text_of,
-    walk,
-)
+from sqlgen.model import INTERCEPT, Call, Column, Expr, Mean, Model, Outputs, Predictor, Spec, text_of, walk
 from sqlgen.readers.core.assembly import Design, DesignColumn
 from sqlgen.readers.core.contract import TOLERANCE, Blank, Imported, Oracle, ask
 from sqlgen.readers.core.options import ImportOptions
 from sqlgen.readers.core.sample import Sample
 from sqlgen.readers.core.trial import run_trial
-from sqlgen.readers.formulas.arithmetic import expression, total, with_offset
+from sqlgen.readers.formulas.arithmetic import expression
 from sqlgen.readers.formulas.calculations import calculation_of
 from sqlgen.readers.formulas.matrices import (
     input_names_for,
@@ -35,6 +23,7 @@ from sqlgen.readers.formulas.matrices import (
     spelled_design,
     without_zero_terms,
 )
+from sqlgen.readers.formulas.offsets import total, with_offset
 from sqlgen.readers.formulas.survival import note_times
 from sqlgen.readers.r.calls import Json, syntax_of
 from sqlgen.readers.r.responses import family_of, response_of

@@ -13,19 +13,24 @@ from sqlgen.readers.core.contract import Imported
 from sqlgen.readers.core.options import ImportOptions
 from sqlgen.readers.core.readings import assemble
 from sqlgen.readers.core.source import Source
+from sqlgen.readers.formulas.offsets import with_unrecorded_offset
 from sqlgen.readers.sklearn.columns import Table, fitted_table
 from sqlgen.readers.sklearn.estimators import read_fit
 from sqlgen.readers.sklearn.fits import AgainstRest, Fit, outputs_of
 from sqlgen.readers.sklearn.trial import oracle_of
 
-__all__ = ["read", "read_estimator", "require_fitted"]
+__all__ = ["matrix_names", "read", "read_estimator", "require_fitted"]
 
 
 def read(source: Source, options: ImportOptions) -> Imported:
     require_fitted(source.value)
-    first = _first_fitted(source.value)
-    fitted = getattr(first, "feature_names_in_", getattr(first, "variable_names", ()))
-    return read_estimator(source.value, list(map(str, fitted)), options)
+    return read_estimator(source.value, _fitted_names(source.value), options)
+
+
+def matrix_names(fit: Any) -> list[str]:
+    """The inputs that an array's columns stand for, in order."""
+    count = getattr(_first_fitted(fit), "n_features_in_", 0)
+    return _fitted_names(fit) or [f"x{position}" for position in range(count)]
 
 
 def read_estimator(estimator: Any, fitted: Sequence[str], options: ImportOptions) -> Imported:
@@ -46,7 +51,9 @@ def read_estimator(estimator: Any, fitted: Sequence[str], options: ImportOptions
         logging.getLogger("sqlgen").info(
             "The classifier gives no probability, so the scores are its decision function."
         )
-    return Imported(spec, oracle_of(estimator, spec, outputs, table))
+    imported = Imported(spec, oracle_of(estimator, spec, outputs, table))
+    may_hide_offset = isinstance(fit, Fit) and fit.may_hide_offset and not outputs
+    return with_unrecorded_offset(imported, options) if may_hide_offset else imported
 
 
 def require_fitted(estimator: Any) -> None:
@@ -68,6 +75,14 @@ def _first_fitted(estimator: Any) -> Any:
     return _first_fitted(steps[0]) if steps else estimator
 
 
+def _fitted_names(estimator: Any) -> list[str]:
+    """None for a fit on a bare array, though interpret makes some up."""
+    first = _first_fitted(estimator)
+    names = list(map(str, getattr(first, "feature_names_in_", getattr(first, "variable_names", ()))))
+    is_made_up = names == [f"feature_{at:04}" for at in range(len(names))]
+    return [] if is_made_up and "interpret" in Source(first).packages else names
+
+
 def _column_names(estimator: Any, fitted: Sequence[str], options: ImportOptions) -> list[str]:
     first = _first_fitted(estimator)
     count = len(fitted) or getattr(first, "n_features_in_", None)
@@ -79,7 +94,7 @@ def _column_names(estimator: Any, fitted: Sequence[str], options: ImportOptions)
     if not names:
         note = "The fit has no column names, so they are x0, x1, ... Give others with %s."
         logging.getLogger("sqlgen").info(note, option("names"))
-        return [f"x{position}" for position in range(count)]
+        return matrix_names(estimator)
     if not len(set(names)) == len(names) == count:
         raise InputError(f"{option('names')}: the estimator takes {count} columns, but got {listing(names)}.")
     return names

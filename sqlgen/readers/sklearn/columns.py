@@ -6,8 +6,6 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import numpy as np
-
 from sqlgen.errors import InputError
 from sqlgen.model import Categorical, Column, Input, IsIn, IsMissing, Keyed, Level
 from sqlgen.readers.core.assembly import Coded
@@ -37,10 +35,8 @@ class Table(Readings):
         #: The pandas types that some columns must have.
         self.frame_types: dict[str, str] = {}
         self.booleans = {name for name in self.of_column if sample.kind(name) == "boolean"}
-        for name in self.of_column:  # where the numbers lie is where the check matters
-            seen = sample.levels(name) if sample.kind(name) in ("number", "integer") else None
-            if seen and (finite := list(filter(math.isfinite, map(float, seen.values)))):
-                self.ranges[name] = min(finite), max(finite)
+        # Where the numbers lie is where the check matters.
+        self.ranges = {name: span for name in self.of_column if (span := sample.with_range(Input(name), ()).range)}
 
     def slots(self) -> list["Slot"]:
         axes = {source.name: source for source, _ in self.dummies.values()}
@@ -72,27 +68,14 @@ class Raw:
 Slot = Raw | Feature
 
 
-def plain(value: Any) -> Level | None:
-    """A numpy or pandas scalar as a plain one. None stands for NaN and pandas' NA too."""
-    if type(value) is str:
-        return value
-    value = value.item() if isinstance(value, np.generic) else value
-    if value is None or type(value).__name__ == "NAType" or value != value:
-        return None
-    if not isinstance(value, Level):
-        raise InputError(f"{value!r} is a {type(value).__name__}. Levels must be text, numbers or booleans.")
-    return value
-
-
 def number(slot: Slot) -> Feature:
     if isinstance(slot, Feature):
         return slot
     if any(isinstance(fill, str) for fill in slot.fills.values()):
         raise InputError(f"column {slot.name!r} is imputed with text and then used as a number. Encode it first.")
     stand_in = float(slot.fills[None]) if None in slot.fills else None
-    if (
-        slot.name in slot.table.booleans and stand_in is not None and stand_in not in (0, 1)
-    ):  # a mean is neither true nor false
+    # A mean is neither true nor false.
+    if slot.name in slot.table.booleans and stand_in is not None and stand_in not in (0, 1):
         value = apply("coalesce", number(Raw(slot.table, slot.name)), stand_in)
     else:
         value = Feature.of(Column(slot.table.add(Input(slot.name, missing=stand_in))))

@@ -10,7 +10,8 @@ from sqlgen.errors import InputError
 from sqlgen.model import Bands, Call, Categorical, Input, IsMissing, Keyed, Level, type_of_levels
 from sqlgen.readers.core.features import Feature
 from sqlgen.readers.core.readings import spare_level
-from sqlgen.readers.sklearn.columns import Raw, Slot, keyed, plain
+from sqlgen.readers.python.levels import plain
+from sqlgen.readers.sklearn.columns import Raw, Slot, keyed
 
 UNKNOWN = -1
 
@@ -73,7 +74,7 @@ def _grouped(categories: Sequence[Any], infrequent: Any) -> list[int]:
 
 
 def _coding(slot: Slot, categories: Any, accepts_unknown: bool) -> Coding:
-    places = {plain(category): at for at, category in enumerate(categories.tolist())}
+    places = {plain(category): at for at, category in enumerate(categories)}
     if len(places) < len(categories):
         raise InputError("it has both None and NaN as categories, which SQL cannot tell apart. Use one, and refit.")
     if isinstance(slot, Raw) and None in places and categories[places[None]] is None:

@@ -19,7 +19,7 @@ def read_fit(estimator: Any, slots: Sequence[Slot]) -> Fit | Named:
     if reader is None:
         raise InputError(
             f"{type(estimator).__name__} is not a linear model that sqlgen reads. If it wraps one, pass that. For "
-            "trees and networks, see the packages orbital and tidypredict; to approximate one, `sqlgen recover`."
+            "trees and networks, see the packages orbital and tidypredict; to approximate one, sqlgen.recover()."
         )
     return reader(estimator, slots)
 

@@ -11,7 +11,8 @@ from sqlgen.model import Bands, Choice, Column, Family, Input, Level, Link, Mean
 from sqlgen.model.notation import result_name
 from sqlgen.readers.core.features import Feature, apply, combine
 from sqlgen.readers.core.readings import Weighted, assemble
-from sqlgen.readers.sklearn.columns import Slot, fitted_table, number, plain
+from sqlgen.readers.python.levels import plain
+from sqlgen.readers.sklearn.columns import Slot, fitted_table, number
 
 IDENTITY, LOGIT = Link("identity"), Link("logit")
 
@@ -29,6 +30,8 @@ class Fit:
     predictors: list[Weighted]
     response: Response | AgainstRest
     family: Family | None = None
+    #: The library takes an offset, and does not record whether it was given one.
+    may_hide_offset: bool = False
 
     def rescaled(self, slope: float, shift: float = 0.0) -> "Fit":
         constant = [(shift, Feature.of(1.0))] if shift else []

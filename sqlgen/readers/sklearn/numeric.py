@@ -13,7 +13,8 @@ from sqlgen.model.factors import Outside
 from sqlgen.readers.core.assembly import Coded
 from sqlgen.readers.core.features import Feature, apply, clipped, combine
 from sqlgen.readers.curves import coded_columns
-from sqlgen.readers.sklearn.columns import Raw, Slot, is_marked, keyed, note_ranges, number, plain
+from sqlgen.readers.python.levels import plain
+from sqlgen.readers.sklearn.columns import Raw, Slot, is_marked, keyed, note_ranges, number
 from sqlgen.readers.sklearn.fits import named, value
 
 _OUTSIDE: dict[str, Outside] = {
@@ -117,8 +118,10 @@ def bins(discretizer: Any, slots: Sequence[Slot]) -> list[Slot]:
 
 
 def polynomial(step: Any, slots: Sequence[Slot]) -> list[Slot]:
-    numbers = [_unsplined(x) if step.powers_.max() > 1 else x for x in map(number, slots)]
-    products = ([numbers[at] for at in np.repeat(np.arange(len(slots)), powers)] for powers in step.powers_)
+    powers, numbers = step.powers_, list(map(number, slots))  # the property is computed afresh each time
+    if powers.max() > 1:
+        numbers = list(map(_unsplined, numbers))
+    products = ([numbers[at] for at in np.repeat(np.arange(len(slots)), row)] for row in powers)
     return [combine("*", factors or [Feature.of(1.0)]) for factors in products]
 
 

@@ -1,5 +1,6 @@
 """statsmodels results, fitted from a patsy or formulaic formula or from arrays."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +14,7 @@ from sqlgen.model import Expr, Mean, Model, Outputs, Predictor, Softmax
 from sqlgen.readers.core.assembly import Design
 from sqlgen.readers.core.contract import Imported, Oracle
 from sqlgen.readers.core.options import ImportOptions
+from sqlgen.readers.core.sample import Sample
 from sqlgen.readers.core.source import Source
 from sqlgen.readers.core.trial import run_trial
 from sqlgen.readers.formulas.matrices import refuse_naming_options, resolves_names, spelled_design
@@ -29,7 +31,7 @@ _SMALL = 100
 
 def read(source: Source, options: ImportOptions) -> Imported:
     kind_of(result := source.value)
-    fitted = _design_of(result.model, _training_rows(result.model), options)
+    fitted = _design_of(result.model, options)
     columns = fitted.columns()
     if len(columns) != len(result.params) - getattr(result.model, "k_extra", 0):
         raise InputError(f"the formula gives {len(columns)} columns, which are not the fit's. Refit without drop_cols.")
@@ -45,6 +47,12 @@ def read(source: Source, options: ImportOptions) -> Imported:
             return Imported(_with_covariance(spelled, result, design, len(columns), options))
         model = spelled
     return Imported(_with_covariance(model, result, design, len(columns), options), oracle)
+
+
+def matrix_names(fit: Any) -> list[str]:
+    """The inputs, and the intercept, that an array's columns stand for, in order. A formula reads no array."""
+    kind_of(fit)
+    return ArrayDesign(fit.model, None).names if _formula_state(fit.model) is None else []
 
 
 def _with_covariance(model: Model, result: Any, design: Design, count: int, options: ImportOptions) -> Model:
@@ -72,21 +80,29 @@ def _training_rows(model: Any) -> pd.DataFrame:
         frame = pd.DataFrame(frame)
     except ValueError:  # a mapping that also holds matrices, or things of other lengths
         return pd.DataFrame()
-    return frame.iloc[np.setdiff1d(np.arange(len(frame)), getattr(model.data, "missing_row_idx", None) or [])]
+    dropped = getattr(model.data, "missing_row_idx", None)
+    return frame.iloc[np.delete(np.arange(len(frame)), dropped)] if dropped else frame
 
 
-def _design_of(model: Any, training: pd.DataFrame, options: ImportOptions) -> FormulaDesign:
+def _formula_state(model: Any) -> Any:
     """statsmodels keeps a formula's fitted state, and so does a matrix that patsy or formulaic built."""
     holders = (model.data, model.data.orig_exog)
     found = (getattr(holder, key, None) for holder in holders for key in ("model_spec", "design_info"))
     state = next((state for state in found if state is not None), None)
-    if state is None or getattr(state, "term_codings", True) is None:
+    return None if getattr(state, "term_codings", True) is None else state
+
+
+def _design_of(model: Any, options: ImportOptions) -> FormulaDesign:
+    if (state := _formula_state(model)) is None:
         return ArrayDesign(model, options.names)
     refuse_naming_options(options)
+    training = _training_rows(model)
     if hasattr(state, "term_codings"):
         from sqlgen.readers.python.patsy_design import PatsyDesign
 
-        return PatsyDesign(state, training)
+        data = getattr(model.data, "frame", None)
+        known = list(data if isinstance(data, Mapping) else training.columns) or Sample(options).columns
+        return PatsyDesign(state, training, known)
     from sqlgen.readers.python.formulaic_design import FormulaicDesign
 
     return FormulaicDesign(state, training)

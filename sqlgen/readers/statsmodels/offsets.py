@@ -9,7 +9,7 @@ import pandas as pd
 
 from sqlgen.errors import InputError, listing, located, option
 from sqlgen.model import Column, Expr, Input, call, input_names, parse_expression, text_of
-from sqlgen.readers.formulas.arithmetic import total
+from sqlgen.readers.formulas.offsets import total
 from sqlgen.reference import Floats, Rows, factor_values
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from sqlgen.errors import InputError
 from sqlgen.model import Cumulative, Family, Level, Link, Mean, Response, Softmax
 from sqlgen.readers.core.levels import typed_levels
-from sqlgen.readers.python.factors import plain_levels
+from sqlgen.readers.python.levels import plain_levels
 
 #: Models whose link and family are fixed.
 _FIXED = {

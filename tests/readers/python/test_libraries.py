@@ -92,6 +92,24 @@ def test_glum_in_a_pipeline_and_on_an_array(agrees):
     agrees(glm, FRESH, {"prediction": expected}, names=["age"], offset="log(income)")
 
 
+@pytest.mark.parametrize("column", ["Exposure", "span"])
+def test_glum_does_not_record_its_offset(column, caplog):
+    glm, offset = library("glum").GeneralizedLinearRegressor(family="poisson"), np.log(TRAINING.income)
+    pipeline = make_pipeline(StandardScaler(), glm)
+    pipeline.fit(TRAINING[["age"]], AMOUNT, generalizedlinearregressor__offset=offset)
+    own = pipeline.predict(TRAINING[["age"]], offset=offset.to_numpy())
+    sample = TRAINING[["age", "visits"]].assign(own=own, **{column: TRAINING.income})
+    for settled in ({"offset": f"log({column})"}, {"data": sample, "expect": "own"}):
+        assert_scores(sqlgen.load(pipeline, **settled), sample, {"prediction": own})
+    assert sqlgen.load(pipeline, data=sample, offset="none").offset is None
+    assert "does not record" not in caplog.text
+    if column == "Exposure":
+        with pytest.raises(InputError, match="the sample has a column 'Exposure'"):
+            sqlgen.load(pipeline, data=sample)
+    assert sqlgen.load(pipeline).offset is None
+    assert "the rate for one unit of exposure" in caplog.text
+
+
 SURVIVAL = TRAINING.assign(time=np.ceil(np.random.default_rng(3).exponential(300 / AMOUNT)), event=TRAINING.visits > 0)
 
 

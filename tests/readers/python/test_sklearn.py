@@ -396,6 +396,12 @@ def test_what_is_not_supported_is_refused_by_name(estimator, target, message):
         imported(estimator, target)
 
 
+def test_dates_are_not_taken_for_levels_of_nanoseconds():
+    days = TRAINING[["day"]].astype("datetime64[ns]")
+    with pytest.raises(InputError, match="is not text, a number or a boolean"):
+        imported(make_pipeline(pre.OneHotEncoder(handle_unknown="ignore"), lm.Ridge()), frame=days)
+
+
 def test_an_unfitted_or_many_target_estimator_is_refused():
     with pytest.raises(InputError, match="not fitted"):
         sqlgen.load(scaled(lm.Ridge()))

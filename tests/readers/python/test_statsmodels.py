@@ -251,6 +251,14 @@ def test_a_linear_fit_without_its_data():
         sqlgen.load(from_arrays)
 
 
+def test_a_variable_is_not_taken_for_the_column_that_hid_it():
+    years = 2.0
+    fit = sm.OLS(*patsy.dmatrices("y ~ I(x / years) + I(z * MIDDLE)", D, return_type="dataframe")).fit()
+    with pytest.raises(InputError, match=f"years may be a column, or the variable of that name, which is {years}"):
+        sqlgen.load(fit)
+    assert_scores(sqlgen.load(fit, data=D), D, {"prediction": fit.fittedvalues})
+
+
 def test_outside_the_knots_is_null_where_patsy_raises():
     assert np.isnan(sqlgen.score(sqlgen.load(ols("bs(x, df=4)")()), {"x": [100.0]})["prediction"]).all()
 
