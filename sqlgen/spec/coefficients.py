@@ -5,8 +5,8 @@ type their levels have, follows from the whole spec, so terms are first read as 
 """
 
 import math
-import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -15,7 +15,6 @@ from sqlgen.model import (
     Bands,
     Basis,
     Categorical,
-    Cell,
     Column,
     Expr,
     Factor,
@@ -36,7 +35,9 @@ class Draft:
     place: str
     factors: tuple[Factor, ...]
     value: object
-    entries: list[tuple[tuple[object, ...], float]] = field(default_factory=list)
+    #: Each cell's coefficient, and for each axis, each cell's key as it was typed.
+    numbers: list[float] = field(default_factory=list)
+    keys: list[list[object]] = field(default_factory=list)
 
     @property
     def depth(self) -> int:
@@ -56,7 +57,7 @@ def draft_terms(section: object, place: str, declared: Collection[str]) -> list[
     require_few_terms(len(terms))
     drafts = []
     for key, value in terms.items():
-        if re.fullmatch(r"\(intercept\)|intercept|__intercept__", str(key), re.IGNORECASE) and key not in declared:
+        if str(key).lower() in ("(intercept)", "intercept", "__intercept__") and key not in declared:
             raise InputError(f"{place}.{key}: the intercept is not a term. Move it up a level, as `intercept:`.")
         at = f"{place}.{str(key)[:200]}"
         with located(at):
@@ -65,29 +66,34 @@ def draft_terms(section: object, place: str, declared: Collection[str]) -> list[
 
 
 def settle_inputs(drafts: Sequence[Draft], declared: Declared, offset: Expr | None) -> dict[str, Input]:
-    """Decide which names are categorical, read the drafts' entries, and describe every input."""
+    """Decide which names are categorical, read the drafts' cells, and describe every input."""
     _settle_axes(drafts, declared)
     _settle_bands(drafts)
     main_levels: dict[str, dict[object, None]] = {}
     other_levels: dict[str, dict[object, None]] = {}
     for draft in drafts:
-        draft.entries = list(_entries(draft.value, draft.axes, draft.place))
+        axes = draft.axes
+        draft.keys = [[] for _ in axes]
+        _read_cells(draft, draft.value, axes, draft.place)
         found = main_levels if len(draft.factors) == 1 else other_levels
-        for position, axis in enumerate(draft.axes):
+        for axis, keys in zip(axes, draft.keys, strict=True):
             if isinstance(axis, Categorical):
-                found.setdefault(axis.name, {}).update((keys[position], None) for keys, _ in draft.entries)
+                found.setdefault(axis.name, {}).update(dict.fromkeys(keys))
     factors = [factor for draft in drafts for factor in draft.factors] + ([offset] if offset else [])
     return inputs_of(factors, declared, other_levels | main_levels)
 
 
 def finish_term(draft: Draft, inputs: Mapping[str, Input], *, is_tariff: bool) -> Term:
     types = [inputs[axis.name].type if isinstance(axis, Categorical) else "integer" for axis in draft.axes]
-    coefficients: dict[Cell, float] = {}
-    for keys, value in draft.entries:
-        cell = tuple([values.level(key, kind, draft.place) for key, kind in zip(keys, types, strict=True)])
-        if cell in coefficients:
-            raise InputError(f"{draft.place}: the level {listing(cell)} is a duplicate. Keep one.")
-        coefficients[cell] = log_of(value, draft.place) if is_tariff else value
+    levels = [
+        [values.level(key, kind, draft.place) for key in keys] for keys, kind in zip(draft.keys, types, strict=True)
+    ]
+    cells = list(zip(*levels, strict=True)) or [()] * len(draft.numbers)
+    numbers = [log_of(number, draft.place) for number in draft.numbers] if is_tariff else draft.numbers
+    coefficients = dict(zip(cells, numbers, strict=True))
+    if len(coefficients) < len(cells):
+        ((repeated, _),) = Counter(cells).most_common(1)
+        raise InputError(f"{draft.place}: the level {listing(repeated)} is a duplicate. Keep one.")
     return Term(draft.factors, coefficients)
 
 
@@ -154,27 +160,34 @@ def _settle_axes(drafts: Sequence[Draft], declared: Declared) -> None:
         )
 
 
-def _entries(value: object, axes: Sequence[Keyed | Basis], place: str) -> Iterator[tuple[tuple[object, ...], float]]:
+def _read_cells(draft: Draft, value: object, axes: Sequence[Keyed | Basis], place: str) -> None:
+    """Add to the draft the cells under `value`, which nests once for each of these `axes`, the draft's last."""
     if not axes:
-        yield (), values.number(value, place)
+        draft.numbers.append(values.number(value, place))
         return
-    for key, label, inner in _branches(value, axes[0], place):
-        for keys, coefficient in _entries(inner, axes[1:], f"{place}.{label}"):
-            yield (key, *keys), coefficient
+    own_keys, (keys, branches) = draft.keys[-len(axes)], _branches(value, axes[0], place)
+    if len(axes) == 1:  # where nearly all cells are, so they are taken together
+        own_keys += keys
+        draft.numbers += [values.number(inner, f"{place}.{label}") for label, inner in branches.items()]
+        return
+    for key, (label, inner) in zip(keys, branches.items(), strict=True):
+        _read_cells(draft, inner, axes[1:], f"{place}.{label}")
+        own_keys += [key] * (len(draft.numbers) - len(own_keys))
 
 
-def _branches(value: object, axis: Keyed | Basis, place: str) -> list[tuple[object, object, object]]:
-    """The key, its spelling and the value of each branch along one axis."""
+def _branches(value: object, axis: Keyed | Basis, place: str) -> tuple[Iterable[object], Mapping[object, object]]:
+    """The keys along one axis, and the branch of each under its spelling."""
     if isinstance(axis, Categorical):
-        return [(key, key, inner) for key, inner in values.mapping(value, place).items()]
+        branches = values.mapping(value, place)
+        return branches.keys(), branches
     if not isinstance(value, Mapping):
         listed = values.sequence(value, place)
         if len(listed) != axis.size:
             raise InputError(f"{place}: takes {axis.size} coefficients, but has {len(listed)}.")
-        return [(position, position + 1, inner) for position, inner in enumerate(listed)]
+        return range(axis.size), dict(enumerate(listed, 1))
     with located(place):
         keys = keys_of(axis, value) if isinstance(axis, Bands) else [_function_number(axis, label) for label in value]
-    return list(zip(keys, value, value.values(), strict=True))
+    return keys, value
 
 
 def _function_number(basis: Basis, label: object) -> int:

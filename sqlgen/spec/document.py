@@ -6,17 +6,20 @@ the levels `NO`, `007` and `null` survive, and how `1e-5` is a number.
 
 import json
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
 import yaml
 
 from sqlgen.errors import InputError
+from sqlgen.model.glm import require_few_terms
 from sqlgen.model.syntax import COMMA_REMEDY
 
 MAX_NODES = 5_000_000
 MAX_NESTING = 40
 CHARACTERS_PER_NODE = 64  # long text counts as many values, or its aliases would be free
+TERM_SECTIONS = ("coefficients", "relativities")
 #: A word processor's quotes, which YAML would keep as part of a level.
 CURLY_QUOTED = re.compile("[“„‘].*[”“’]$")
 
@@ -37,7 +40,7 @@ def parse_document(text: str, *, is_json: bool = False) -> object:
     try:
         if is_json:
             return json.loads(text, object_pairs_hook=_unique_keys)
-        return _Builder(yaml.parse(text, yaml.CBaseLoader)).document()
+        return _Builder(text).document()
     except json.JSONDecodeError as error:
         raise InputError(f"line {error.lineno}: not valid JSON: {error.msg}.") from None
     except yaml.MarkedYAMLError as error:
@@ -57,36 +60,34 @@ def _duplicate(key: str) -> str:
 
 
 def _unique_keys(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    mapping: dict[str, object] = {}
-    for key, value in pairs:
-        if key in mapping:
-            raise InputError(_duplicate(key))
-        mapping[key] = value
+    mapping = dict(pairs)
+    if len(mapping) < len(pairs):
+        ((repeated, _),) = Counter(key for key, _ in pairs).most_common(1)
+        raise InputError(_duplicate(repeated))
     return mapping
 
 
 class _Builder:
     """Builds from the parser's events, counting nodes as aliases expand them."""
 
-    def __init__(self, events: Iterator[Any]) -> None:
-        self.events = events
+    def __init__(self, text: str) -> None:
+        self.next_event: Callable[[], Any] = yaml.CBaseLoader(text).get_event
         self.anchors: dict[str, tuple[object, int]] = {}
         self.nodes = 0
 
     def document(self) -> object:
-        starts = (event for event in self.events if isinstance(event, yaml.DocumentStartEvent))
-        documents = [self.node(next(self.events), 0) for _ in starts]
+        starts = (event for event in iter(self.next_event, None) if isinstance(event, yaml.DocumentStartEvent))
+        documents = [self.node(self.next_event(), ()) for _ in starts]
         documents = [document for document in documents if document != ""]
         if len(documents) != 1:
             raise InputError(f"holds {len(documents)} YAML documents. A spec is one, with `link` and `coefficients`.")
         return documents[0]
 
-    def node(self, event: Any, nesting: int) -> object:
+    def node(self, event: Any, path: tuple[str, ...]) -> object:
+        """`path` has the key of each collection around it; that of a list is empty."""
         before = self.nodes
         self.nodes += 1
         value: object
-        if nesting > MAX_NESTING:
-            raise _at(event, _TOO_DEEP)
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:
                 raise _at(event, f"*{event.anchor} names no earlier anchor. Put quotes around text that starts with *.")
@@ -95,40 +96,41 @@ class _Builder:
         elif event.tag not in (None, "tag:yaml.org,2002:str"):
             raise _at(event, f"the YAML tag {event.tag!r} is not allowed. Put quotes around text that starts with !.")
         elif isinstance(event, yaml.ScalarEvent):
-            value = _scalar(event)
-            self.nodes += len(value) // CHARACTERS_PER_NODE
+            value = event.value if event.style or event.tag else Plain(event.value)
+            self.nodes += len(event.value) // CHARACTERS_PER_NODE
+            if not event.value.isascii() and isinstance(value, Plain) and CURLY_QUOTED.match(value):
+                raise _at(event, f"{value[:80]} has curly quotes. Replace them with straight ones.")
+        elif len(path) >= MAX_NESTING:
+            raise _at(event, _TOO_DEEP)
         elif isinstance(event, yaml.SequenceStartEvent):
-            value = [self.node(item, nesting + 1) for item in self.until_end()]
+            value = self.sequence(path)
         else:
-            value = self.mapping(nesting + 1)
+            value = self.mapping(path)
         if self.nodes > MAX_NODES:
             raise _at(event, f"the spec, with its aliases expanded, passes the limit of {MAX_NODES:,} values.")
         if event.anchor and not isinstance(event, yaml.AliasEvent):
             self.anchors[event.anchor] = (value, self.nodes - before)
         return value
 
-    def until_end(self) -> Iterator[Any]:
-        while not isinstance(event := next(self.events), yaml.CollectionEndEvent):
-            yield event
+    def sequence(self, path: tuple[str, ...]) -> list[object]:
+        items = []
+        while not isinstance(event := self.next_event(), yaml.SequenceEndEvent):
+            items.append(self.node(event, (*path, "")))
+        return items
 
-    def mapping(self, nesting: int) -> dict[str, object]:
+    def mapping(self, path: tuple[str, ...]) -> dict[str, object]:
         mapping: dict[str, object] = {}
-        for event in self.until_end():
-            key = self.node(event, nesting)
+        holds_terms = bool(path) and path[-1] in TERM_SECTIONS and not any(key in TERM_SECTIONS for key in path[:-1])
+        while not isinstance(event := self.next_event(), yaml.MappingEndEvent):
+            key = self.node(event, (*path, ""))
             if not isinstance(key, str):
                 raise _at(event, "a key must be text. Put quotes around one that starts with [ or {. " + COMMA_REMEDY)
             if key in mapping:
                 raise _at(event, _duplicate(key))
-            mapping[key] = self.node(next(self.events), nesting)
+            mapping[key] = self.node(self.next_event(), (*path, key))
+            if holds_terms:  # which spares parsing the rest
+                require_few_terms(len(mapping))
         return mapping
-
-
-def _scalar(event: Any) -> str:
-    if event.style or event.tag:
-        return str(event.value)
-    if CURLY_QUOTED.match(event.value):
-        raise _at(event, f"{event.value[:80]} has curly quotes. Replace them with straight ones.")
-    return Plain(event.value)
 
 
 def _at(event: Any, problem: str) -> InputError:

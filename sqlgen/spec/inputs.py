@@ -53,11 +53,13 @@ def inputs_of(
 
 def with_implied_policies(source: Input, entry: Mapping[str, object]) -> Input:
     """The levels (missing) and (unseen) take those rows, unless the spec says otherwise."""
-    implied: dict[str, Any] = {k: v for k, v in POLICY_LEVELS.items() if v in source.positions and k not in entry}
+    implied: dict[str, Any] = {k: v for k, v in POLICY_LEVELS.items() if v in source.levels and k not in entry}
     return replace(source, **implied) if implied else source
 
 
 def _input(name: str, entry: Mapping[str, object], used_levels: Sequence[object], shown: ColumnType | None) -> Input:
+    if not (entry or used_levels):
+        return Input(name, shown or "number")
     place = f"inputs.{name}"
     raw_levels = values.sequence(entry["levels"], f"{place}.levels") if "levels" in entry else used_levels
     stated = values.text(entry["type"], f"{place}.type").lower() if "type" in entry else None
@@ -66,7 +68,7 @@ def _input(name: str, entry: Mapping[str, object], used_levels: Sequence[object]
     if not raw_levels and re.search(r"\b\d{4}-\d\d-\d\d\b", str([entry.get(key) for key in ("missing", *SPANS)])):
         shown = shown or "date"
     kind = TYPES.get(stated or "") or shown or (values.implied_type(raw_levels) if raw_levels else "number")
-    levels = tuple(values.level(level, kind, place) for level in raw_levels)
+    levels = tuple([values.level(level, kind, place) for level in raw_levels])
     if "levels" not in entry:
         levels = tuple(dict.fromkeys(levels))  # a duplicate is reported at its term
     settings: dict[str, Any] = {

@@ -3,14 +3,16 @@
 import os
 import re
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from sqlgen.errors import InputError, in_shell, located
 from sqlgen.files import StrPath, is_workbook, read_text
 from sqlgen.model import Spec
 from sqlgen.model.calculation import MAX_VALUES
 from sqlgen.spec.calculations import calculation_of
-from sqlgen.spec.document import parse_document
+from sqlgen.spec.document import TERM_SECTIONS, parse_document
 from sqlgen.spec.inputs import Declared
 from sqlgen.spec.reading import check_version, model_of
 
@@ -22,6 +24,15 @@ SPEC_LINE = re.compile(
 _IMPORTED = (".rds", ".rdata", ".rda", ".pmml", ".xml", ".sql", ".csv", ".tsv")
 
 
+class _Origin(NamedTuple):
+    """Where a document comes from."""
+
+    name: str  # the model's, unless it states one
+    folder: Path
+    parents: tuple[Path, ...]  # the files that are being read, outermost first
+    opened: list[Path]  # every file that has been
+
+
 def read_spec(path: StrPath, opened: list[Path] | None = None) -> Spec:
     """`opened` gains each file that is read: this one, and those that it names."""
     return _read(path, {}, (), [] if opened is None else opened)
@@ -29,13 +40,13 @@ def read_spec(path: StrPath, opened: list[Path] | None = None) -> Spec:
 
 def spec_of(document: object, default_name: str = "model", folder: StrPath = ".") -> Spec:
     """The files that a calculation names are looked for in `folder`."""
-    return _spec(document, default_name, Path(folder), {}, (), [])
+    return _spec(document, {}, _Origin(default_name, Path(folder), (), []))
 
 
 def is_spec(document: Mapping[object, object]) -> bool:
     """Whether a mapping has the keys of a spec, and not just a coefficient for each term."""
     found = {str(key).lower(): value for key, value in document.items()}
-    sections = (found.get(key) for key in ("coefficients", "relativities", "values"))
+    sections = (found.get(key) for key in (*TERM_SECTIONS, "values"))
     return "link" in found or any(isinstance(section, Mapping) for section in sections)
 
 
@@ -49,35 +60,24 @@ def _read(path: StrPath, shared: Declared, parents: tuple[Path, ...], opened: li
     if suffix not in (".yaml", ".yml", ".json") and not SPEC_LINE.search(text):
         remedy = f"sqlgen import {path} -o model.yaml" if in_shell.get() else f"sqlgen.load({os.fspath(path)!r})"
         raise InputError(f"{path}: this is not a spec. Make one from it first, with `{remedy}`.")
+    origin = _Origin("model" if file.name == "-" else file.stem, file.parent, (*parents, file.resolve()), opened)
     with located(str(path)):
-        document = parse_document(text, is_json=suffix == ".json" or text.lstrip().startswith('{"'))
-        return _spec(
-            document,
-            "model" if file.name == "-" else file.stem,
-            file.parent,
-            shared,
-            (*parents, file.resolve()),
-            opened,
-        )
+        return _spec(parse_document(text, is_json=suffix == ".json" or text.lstrip().startswith('{"')), shared, origin)
 
 
-def _spec(
-    document: object, name: str, folder: Path, shared: Declared, parents: tuple[Path, ...], opened: list[Path]
-) -> Spec:
+def _spec(document: object, shared: Declared, origin: _Origin) -> Spec:
     check_version(document)
-    if not (isinstance(document, Mapping) and any(str(key).lower() == "values" for key in document)):
-        return model_of(document, name, shared)
+    if isinstance(document, Mapping) and any(str(key).lower() == "values" for key in document):
+        return calculation_of(document, origin.name, partial(_read_named, origin), shared)
+    return model_of(document, origin.name, shared)
 
-    def open_spec(path: str, inputs: Declared) -> Spec:
-        file = folder.absolute() / path if path == "-" else folder / path
-        if file.resolve() in parents:
-            raise InputError(
-                f"{path} is already being read, which is a cycle. Name a spec that does not name this one."
-            )
-        if len(parents) >= MAX_FILE_NESTING:
-            raise InputError(f"{path}: specs name one another more than {MAX_FILE_NESTING} deep, the limit.")
-        if not file.is_file():
-            raise InputError(f"there is no file {file}. A path is relative to the spec that holds it.")
-        return _read(file, inputs, parents, opened)
 
-    return calculation_of(document, name, open_spec, shared)
+def _read_named(origin: _Origin, path: str, shared: Declared) -> Spec:
+    file = origin.folder.absolute() / path if path == "-" else origin.folder / path
+    if file.resolve() in origin.parents:
+        raise InputError(f"{path} is already being read, which is a cycle. Name a spec that does not name this one.")
+    if len(origin.parents) >= MAX_FILE_NESTING:
+        raise InputError(f"{path}: specs name one another more than {MAX_FILE_NESTING} deep, the limit.")
+    if not file.is_file():
+        raise InputError(f"there is no file {file}. A path is relative to the spec that holds it.")
+    return _read(file, shared, origin.parents, origin.opened)

@@ -97,7 +97,8 @@ def check_version(document: object) -> None:
             "this is not a spec, which has `link:` and `coefficients:` lines. "
             "To make one from another kind of file, use `sqlgen import`."
         )
-    version = values.number(document.get("version", VERSION), "version")
+    stated = [value for key, value in document.items() if str(key).lower() == "version"]
+    version = values.number(stated[0] if stated else VERSION, "version")
     if version not in range(1, VERSION + 1):
         raise InputError(f"version: this sqlgen reads versions 1 to {VERSION}, not {version:g}. Upgrade sqlgen.")
 

@@ -61,6 +61,8 @@ def text(value: object, place: str) -> str:
 
 
 def number(value: object, place: str) -> float:
+    if type(value) is float and math.isfinite(value):
+        return value
     spelled = with_plain_minus(value).strip() if isinstance(value, str) else ""
     if NUMBER.fullmatch(spelled) and math.isfinite(result := float(spelled)):
         return result
@@ -88,11 +90,20 @@ def unwrapped(value: object) -> Any:
 
 
 def implied_type(levels: Iterable[object]) -> ColumnType:
-    return type_of_levels(_natural(unwrapped(level)) for level in levels)
+    found: list[Level] = []
+    for each in levels:
+        found.append(_natural(unwrapped(each)))
+        if isinstance(found[-1], str):
+            return "text"
+    return type_of_levels(found)
 
 
 def level(value: object, kind: ColumnType, place: str) -> Level:
     """`value` as a level of this type. What does not fit stays text, for `Input` to accept or refuse."""
+    if kind == "text" and isinstance(value, str):  # the two usual cases, of which there may be a million
+        return str(value)
+    if kind == "integer" and isinstance(value, str) and _INTEGER.fullmatch(value):
+        return int(value)
     value = str(value)[:10] if kind == "date" and isinstance(value, date) else unwrapped(value)
     if not isinstance(value, Level):
         raise InputError(f"{place}: a level must be text, a number or a boolean, not {shown(value)}.")
