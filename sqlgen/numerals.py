@@ -8,6 +8,9 @@ UNSIGNED = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 NUMBER = re.compile(f"[-+]?{UNSIGNED}")
 
 MINUS_SIGNS = "−–‐‑‒－"
+CURRENCY_SIGNS = "$£€¥₹"
+#: A number as statistical programs print it, with a point or a comma. None of them groups an estimate's thousands.
+PRINTED = rf"[-+{MINUS_SIGNS}]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+{MINUS_SIGNS}]?\d{{1,3}})?"
 _HYPHENS = str.maketrans(dict.fromkeys(MINUS_SIGNS, "-"))
 _SPACERS = " \u00a0\u202f\u2009'’"
 _TWO_CODES = re.compile("[1-9],[1-9]")

@@ -12,16 +12,16 @@ import numpy as np
 
 from sqlgen.errors import InputError, did_you_mean, listing, located, option
 from sqlgen.numerals import NUMBER
-from sqlgen.readers.coefficients import Estimate, Estimates, build, headings, is_policy_label
+from sqlgen.readers.coefficients import Estimate, Estimates, build, headings
+from sqlgen.readers.coefficients.bands import interval_of
 from sqlgen.readers.coefficients.estimates import is_intercept
 from sqlgen.readers.coefficients.headings import find, word
+from sqlgen.readers.coefficients.levels import is_policy_label, levels_by_label
 from sqlgen.readers.coefficients.long_form import NO_VALUE, Table, long_form
 from sqlgen.readers.core.contract import Blank, Imported, ask
 from sqlgen.readers.core.options import ImportOptions
 from sqlgen.readers.core.sample import Sample
 from sqlgen.readers.core.source import Source
-from sqlgen.readers.rating.bands import is_interval
-from sqlgen.readers.rating.levels import levels_by_label
 from sqlgen.readers.rating.wording import BASE_RATE, plain
 
 notes = logging.getLogger("sqlgen")
@@ -127,7 +127,7 @@ def _estimates(
         return
     labels = [each.label for each in bins if each.label != _SPECIAL and not is_policy_label(each.label)]
     are_arrays = all(map(_ARRAY.fullmatch, labels))
-    is_banded = not are_arrays and any(map(is_interval, labels))
+    is_banded = not are_arrays and any(map(interval_of, labels))
     known = sample.levels(name)
     if is_banded and any(each.label == _SPECIAL for each in bins):
         _ask_about_edges(name, labels, sample, options)
@@ -181,7 +181,7 @@ def _codes(
         notes.info(
             "%r is taken to have no special codes. If it has, give %s.",
             name,
-            option("terms", {key: "-9,-8"}, flag="--term"),
+            option("terms", {key: "-9,-8"}),
         )
     return []
 

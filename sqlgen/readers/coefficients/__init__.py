@@ -2,12 +2,11 @@
 
 Each of those readers gives `Estimates`, and `building` makes a model of them: `scale`, `intercepts` and `offsets`
 settle what the numbers are, `columns` what each multiplies, and `digits` and `deviance` how far they can be trusted.
-`tables` reads a plain table, with `long_form`, `headings` and `other_columns`.
+`tables` reads a plain table, with `long_form`, `headings` and `other_columns`. `levels` and `bands` read its labels.
 """
 
-from sqlgen.readers.coefficients.bands import is_policy_label
 from sqlgen.readers.coefficients.building import build
 from sqlgen.readers.coefficients.estimates import Estimate, Estimates, printed_estimate
 from sqlgen.readers.coefficients.tables import table_estimates
 
-__all__ = ["Estimate", "Estimates", "build", "is_policy_label", "printed_estimate", "table_estimates"]
+__all__ = ["Estimate", "Estimates", "build", "printed_estimate", "table_estimates"]

@@ -17,7 +17,7 @@ from sqlgen.readers.coefficients.scale import link_and_scale, on_link_scale, on_
 from sqlgen.readers.core.assembly import Design
 from sqlgen.readers.core.contract import Imported
 from sqlgen.readers.core.levels import typed_levels
-from sqlgen.readers.core.options import ImportOptions, spelled
+from sqlgen.readers.core.options import ImportOptions
 from sqlgen.readers.core.source import Source
 
 
@@ -27,7 +27,7 @@ def build(estimates: Estimates, options: ImportOptions, draws: Any = None) -> Im
         if not estimates.rows:
             raise InputError("there are no coefficients in it. Give each term a row, with its coefficient.")
         if options.standardized and not estimates.scaling:
-            raise InputError(f"{spelled({'standardized': True})} needs a table with columns `mean` and `scale`.")
+            raise InputError(f"{option('standardized', True)} needs a table with columns `mean` and `scale`.")
         estimates = with_stated_terms(estimates, options)
     inputs = Inputs(options, estimates.variables, (row.name + (row.level or "") for row in estimates.rows))
     with located(estimates.source):
@@ -73,7 +73,7 @@ def with_stated_terms(estimates: Estimates, options: ImportOptions) -> Estimates
     listed = (part[0] for row in estimates.rows for part in row.parts or () if isinstance(part, tuple))
     names = {*(row.name for row in estimates.rows), *listed}
     for name in terms.keys() - names:
-        raise InputError(f"{spelled({'terms': name})}: no coefficient has that name.{did_you_mean(name, names)}")
+        raise InputError(f"{option('terms', name)}: no coefficient has that name.{did_you_mean(name, names)}")
 
     def renamed(row: Estimate) -> Estimate:
         parts = tuple((terms.get(p[0], p[0]), p[1]) if isinstance(p, tuple) else p for p in row.parts or ())

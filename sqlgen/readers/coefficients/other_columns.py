@@ -5,14 +5,14 @@ import math
 import re
 from collections.abc import Sequence
 
-from sqlgen.errors import InputError, listing
+from sqlgen.errors import InputError, listing, option
 from sqlgen.readers.coefficients import headings
 from sqlgen.readers.coefficients.estimates import half_step, is_intercept
 from sqlgen.readers.coefficients.headings import find
 from sqlgen.readers.coefficients.long_form import NO_LEVEL, NO_VALUE, Columns, Table
 from sqlgen.readers.coefficients.scale import ask_if_raw, shown_as_ratios
 from sqlgen.readers.core.contract import ask
-from sqlgen.readers.core.options import ImportOptions, spelled
+from sqlgen.readers.core.options import ImportOptions
 
 notes = logging.getLogger("sqlgen")
 
@@ -32,7 +32,7 @@ def ratios_by_statistics(table: Table, column: int, options: ImportOptions) -> b
     elif shown is not None and options.odds_ratios not in (None, shown):
         kind = "ratios" if shown else "coefficients, not ratios"
         raise InputError(
-            f"{table.grid.source}: {evidence.lower()} {kind}. Leave out {spelled({'odds_ratios': not shown})}."
+            f"{table.grid.source}: {evidence.lower()} {kind}. Leave out {option('odds_ratios', not shown)}."
         )
     return shown
 

@@ -14,7 +14,7 @@ from sqlgen.readers.coefficients import headings
 from sqlgen.readers.coefficients.estimates import BASE_RATE, Estimate, Estimates
 from sqlgen.readers.coefficients.sample import Inputs
 from sqlgen.readers.core.contract import Answer, Blank, allow_for, ask
-from sqlgen.readers.core.options import ImportOptions, spelled
+from sqlgen.readers.core.options import ImportOptions
 
 notes = logging.getLogger("sqlgen")
 
@@ -48,7 +48,7 @@ def link_and_scale(estimates: Estimates, inputs: Inputs) -> tuple[Link | None, b
     if are_ratios and link and link.name not in _WITH_RATIOS:
         raise InputError(
             f"its values are ratios, which the {link} link does not give. Use {option('link', 'logit')} or log; or, "
-            f"if they are not ratios, {spelled({'odds_ratios': False})}."
+            f"if they are not ratios, {option('odds_ratios', False)}."
         )
     return link, bool(are_ratios)
 

@@ -14,6 +14,7 @@ from sqlgen.readers.coefficients.building import build
 from sqlgen.readers.coefficients.digits import with_common_rounding
 from sqlgen.readers.coefficients.estimates import BASE_RATE, Estimate, Estimates, half_step
 from sqlgen.readers.coefficients.headings import find, word
+from sqlgen.readers.coefficients.levels import REFERENCE_MARK, REFERENCE_WORD, levels_by_label
 from sqlgen.readers.coefficients.long_form import BASE_WORDS, NO_LEVEL, Columns, Table, long_form
 from sqlgen.readers.coefficients.other_columns import ask_about_others, disagree, ratios_by_statistics, scaling_of
 from sqlgen.readers.core.contract import Blank, Imported, ask
@@ -25,9 +26,7 @@ from sqlgen.tabular import Grid
 notes = logging.getLogger("sqlgen")
 
 _ALIASED = ("na", "null", "aliased")
-_REFERENCE_WORD = r"(?:ref\.?|reference|base|baseline|omitted)"
-_REFERENCE = re.compile(rf"(?i)[-–—.]|(?:[01](?:[.,]0*)? *)?\(?{_REFERENCE_WORD}\)?")
-_REFERENCE_MARK = re.compile(rf"(?i) \({_REFERENCE_WORD}\)$")  # after a level: north (ref)
+_REFERENCE = re.compile(rf"(?i)[-–—.]|(?:[01](?:[.,]0*)? *)?\(?{REFERENCE_WORD}\)?")
 
 
 def read(source: Source, options: ImportOptions) -> Imported:
@@ -45,8 +44,6 @@ def read(source: Source, options: ImportOptions) -> Imported:
 
 def _with_sampled_levels(rows: Sequence[Estimate], sample: Sample) -> list[Estimate]:
     """A label is read as in a workbook: `North, East` is two levels, and `Yes` may be true."""
-    from sqlgen.readers.rating.levels import levels_by_label
-
     labels: dict[str, list[str]] = {}
     for row in rows:
         if row.level is not None and sample.levels(row.name):
@@ -173,7 +170,7 @@ def _estimates(table: Table, columns: Columns, are_ratios: bool) -> Iterator[Est
         estimate = Estimate(
             name,
             value,
-            None if is_plain else _REFERENCE_MARK.sub("", label) if is_reference else label,
+            None if is_plain else REFERENCE_MARK.sub("", label) if is_reference else label,
             None if outcome is None else row[outcome].strip(),
             0.0 if is_reference or value is None or not cell.strip()[-1].isdigit() else half_step(cell),
         )

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from sqlgen.errors import InputError, listing, option
 from sqlgen.model import Expr, Level
-from sqlgen.numerals import MINUS_SIGNS
+from sqlgen.numerals import PRINTED
 from sqlgen.readers.coefficients import Estimate, printed_estimate
 from sqlgen.readers.core.contract import ask
 from sqlgen.readers.core.options import ImportOptions
@@ -19,8 +19,6 @@ from sqlgen.tabular.sheets import StoredNumber
 Part = Expr | tuple[str, str]
 Fit = TypeVar("Fit")
 
-#: A number as these programs print it, with a point or a comma. None of them groups an estimate's thousands.
-PRINTED = rf"[-+{MINUS_SIGNS}]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d{{1,3}})?"
 is_number = re.compile(PRINTED).fullmatch
 _DELIMITED = re.compile(r"""\b(?:Estimate|_TYPE_|Sig\.)"?[,;]""", re.IGNORECASE)
 #: A heading that SAS's results viewer breaks in two, as a copy of its table then does.

@@ -12,6 +12,7 @@ from sqlgen.errors import InputError, located
 from sqlgen.model import Expr, Level, call
 from sqlgen.model.parsing import expression_of
 from sqlgen.model.syntax import Apply, Name, Syntax, parse_syntax
+from sqlgen.numerals import PRINTED
 from sqlgen.readers.coefficients import Estimate, Estimates
 from sqlgen.readers.coefficients.calls import call_end
 from sqlgen.readers.core.levels import typed_levels
@@ -19,7 +20,7 @@ from sqlgen.readers.core.options import ImportOptions
 from sqlgen.readers.core.sample import Sample
 from sqlgen.readers.core.source import Source
 from sqlgen.readers.listings import page
-from sqlgen.readers.listings.page import PRINTED, Part
+from sqlgen.readers.listings.page import Part
 from sqlgen.readers.pasted.r_call import read_call
 
 SIGNATURE = re.compile(r"(?m)^(?:#[#>])? ?Coef S\.E\. (?:Wald Z|t) Pr\(>\|[Zt]\|\)")

@@ -7,7 +7,8 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from sqlgen.errors import InputError
-from sqlgen.readers.listings.page import PRINTED, Coding, Line, coding_of, estimate_of, is_number, unknown_coding
+from sqlgen.numerals import PRINTED
+from sqlgen.readers.listings.page import Coding, Line, coding_of, estimate_of, is_number, unknown_coding
 
 _HEADER = re.compile(r"(?i)(?:^|\s)(?:Parameter|Variable)\s(?:.*\s)?Estimate\s(?:.*\s)?(?:Error|StdErr)\b")
 _is_statistic = re.compile(rf"[<>]?{PRINTED}|\.|-?Infty").fullmatch

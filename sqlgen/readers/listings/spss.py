@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from sqlgen.errors import InputError, listing, located
 from sqlgen.model import Column, Level, level_text, name_text
+from sqlgen.numerals import PRINTED
 from sqlgen.readers.coefficients import Estimate, Estimates
 from sqlgen.readers.core.contract import Blank, ask
 from sqlgen.readers.core.levels import typed_levels
@@ -16,7 +17,7 @@ from sqlgen.readers.core.options import ImportOptions
 from sqlgen.readers.core.sample import Sample
 from sqlgen.readers.core.source import Source
 from sqlgen.readers.listings import page
-from sqlgen.readers.listings.page import PRINTED, Coding, Line, Part
+from sqlgen.readers.listings.page import Coding, Line, Part
 from sqlgen.tabular.sheets import StoredNumber
 
 notes = logging.getLogger("sqlgen")

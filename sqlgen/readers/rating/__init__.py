@@ -1,4 +1,5 @@
-"""Rating workbooks as insurers keep them: `blocks` finds the tables, and `factors` reads each one.
+"""Rating workbooks as insurers keep them, and sqlgen's own `manual`, which needs no guesswork.
 
-`bands` is the one parser of band labels. `manual` reads sqlgen's own workbook, which needs no guesswork.
+`workbooks` puts one together: `blocks` finds its tables, and `factors` reads each, with `keys` for the levels and
+`naming` for the inputs. `wording` holds what their headings are called.
 """

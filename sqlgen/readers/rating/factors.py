@@ -7,14 +7,14 @@ from itertools import groupby, product
 from typing import Literal, NamedTuple
 
 from sqlgen.errors import InputError, listing
-from sqlgen.readers.coefficients import Estimate, is_policy_label, table_estimates
+from sqlgen.readers.coefficients import Estimate, table_estimates
+from sqlgen.readers.coefficients.bands import is_range
+from sqlgen.readers.coefficients.levels import is_policy_label, levels_by_label
 from sqlgen.readers.core.contract import ask
 from sqlgen.readers.core.options import ImportOptions
 from sqlgen.readers.rating import wording
-from sqlgen.readers.rating.bands import is_range
 from sqlgen.readers.rating.blocks import Block, NotUnderstood, Row
-from sqlgen.readers.rating.keys import Key, keys_of, range_columns, range_label
-from sqlgen.readers.rating.levels import levels_by_label, levels_of_key
+from sqlgen.readers.rating.keys import Key, keys_of, levels_of_key, range_columns, range_label
 from sqlgen.readers.rating.naming import Namer
 from sqlgen.readers.rating.wording import is_value_heading, looks_numeric, plain
 from sqlgen.tabular import Grid

@@ -1,11 +1,14 @@
-"""A table's columns of levels. A From and a To column together give one."""
+"""A table's columns of levels. A From and a To column together give one, and so may the bands' ends alone."""
 
 import re
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from sqlgen.readers.coefficients import is_policy_label
+from sqlgen.numerals import NUMBER
+from sqlgen.readers.coefficients.levels import is_policy_label, levels_by_label, means_unseen
+from sqlgen.readers.core.contract import ask
+from sqlgen.readers.core.sample import KnownLevels, Sample
 from sqlgen.readers.rating import wording
 from sqlgen.readers.rating.blocks import Block, NotUnderstood
 from sqlgen.readers.rating.wording import is_value_heading, looks_numeric, plain
@@ -14,6 +17,7 @@ _OPEN_END = re.compile(
     r"(?i)|[-–—+∞]|[-+]?inf\w*|max|min|no limit|n/?a|(?:and|or|&)? ?(?:over|above|more|up|under|below)"
 )
 _LONE_END = re.compile(r"(?:(.*) )?(?:from|>=|up to|<=)(?: (.*))?")
+_UP_TO = re.compile(r"(?i)^(?:up to|<=|≤) *")
 
 
 class Key(NamedTuple):
@@ -48,7 +52,7 @@ def keys_of(block: Block, end: int) -> list[Key]:
             continue
         elif looks_numeric(cells[0]) and (lone := _LONE_END.fullmatch(plain(heading))):
             closed = "left" if re.search(r"\bfrom\b|>=", lone[0]) else "right"
-            keys.append(Key(_name_beside(lone), lookup_labels(cells, closed)))
+            keys.append(Key(_name_beside(lone), _lookup_labels(cells, closed)))
         else:
             keys.append(Key(heading, cells))
     if len(ranges) == 1 and len(keys) == 2 and ranges[0] == 1 and _only_names_bands(keys[0]):
@@ -87,9 +91,43 @@ def range_label(headings: Sequence[str], low: str, high: str) -> str:
     return f"{'> ' * is_above}{low} to {'< ' * is_below}{high}"
 
 
-def lookup_labels(cells: Sequence[str], closed: str) -> list[str]:
+def _lookup_labels(cells: Sequence[str], closed: str) -> list[str]:
     """Each number is its band's lower end if `closed` is "left", or else its upper. Its neighbour gives the other."""
     ends = list(dict.fromkeys(filter(looks_numeric, cells)))
     pairs = dict(zip(ends, pairwise([*ends, ""] if closed == "left" else ["", *ends]), strict=True))
     headings = ["from", "below"] if closed == "left" else ["above", "to"]
     return [range_label(headings, *pairs[cell]) if looks_numeric(cell) else cell for cell in cells]
+
+
+def levels_of_key(name: str, key: Key, sample: Sample) -> list[list[str]]:
+    """The levels or bands of each row."""
+    known = sample.levels(name)
+    levels = levels_by_label(key.labels, known)
+    if known and known.kind in ("integer", "number") and not known.is_stated:
+        if wording.IN_THOUSANDS.search(key.heading) and float(known.values[-1]) >= 1000:
+            raise NotUnderstood(f"{key.heading!r} is in thousands, but the sample's is not. Write its numbers in full")
+        labels = [level for own in levels.values() for level in own]
+        are_upper_ends = sum(bool(_UP_TO.match(label)) for label in labels) > 1
+        if closed := "right" if are_upper_ends else _side_of_lookup(name, labels, known, sample):
+            bands = iter(_lookup_labels([_UP_TO.sub("", label) for label in labels], closed))
+            levels = {label: [next(bands) for _ in own] for label, own in levels.items()}
+    return [levels[label] for label in key.labels]
+
+
+def _side_of_lookup(name: str, labels: Sequence[str], known: KnownLevels, sample: Sample) -> str | None:
+    """Numbers that miss most of the sample's values may be the ends of bands, as a spreadsheet looks them up."""
+    listed = [label for label in labels if not is_policy_label(label)]
+    ends = set(map(float, filter(NUMBER.fullmatch, listed)))
+    others = [value for value in map(float, known.values) if value not in ends]
+    if not len(others) > len(ends) == len(listed) > 1 or any(map(means_unseen, labels)):
+        return None
+    if name not in sample.options.closed:
+        ask(
+            f"The sample's {name!r} has values with no row, such as {others[0]:g}, so the rows may be bands.",
+            {
+                "if each number starts a band": {"closed": {name: "left"}},
+                "if each number ends one": {"closed": {name: "right"}},
+                "if other values have no score": {"levels": {name: listed}},
+            },
+        )
+    return sample.options.closed.get(name, "left")

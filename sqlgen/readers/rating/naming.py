@@ -3,11 +3,11 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 
-from sqlgen.readers.coefficients import is_policy_label
+from sqlgen.readers.coefficients.bands import is_range
+from sqlgen.readers.coefficients.levels import is_policy_label
 from sqlgen.readers.core.contract import Blank
 from sqlgen.readers.core.sample import Sample
 from sqlgen.readers.rating import wording
-from sqlgen.readers.rating.bands import is_range
 from sqlgen.readers.rating.blocks import Block, NotUnderstood
 from sqlgen.readers.rating.keys import Key
 from sqlgen.readers.rating.wording import plain

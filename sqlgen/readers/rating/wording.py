@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from sqlgen.numerals import CURRENCY_SIGNS
 from sqlgen.readers.coefficients import headings
 from sqlgen.tabular import Grid
 
-CURRENCY = re.compile(r"^[$£€¥₹] ?| ?[$£€¥₹]$")
+CURRENCY = re.compile(rf"^[{CURRENCY_SIGNS}] ?| ?[{CURRENCY_SIGNS}]$")
 
 BASE_RATE = re.compile(
     r"(?:\w+ )?base(?:line)? ?(?:rate|premium|value|frequency|cost|price|points|score)(?: per \w+(?: \w+)?)?"
@@ -29,7 +30,7 @@ HIGH = re.compile(
     r"(?:(.*?) )?(?:up to|to|max(?:imum)?|upper(?: bound| limit)?|high|end|below|under|less than|<=?)(?: (.*))?"
 )
 #: Headings that give their column a unit, matched as they are typed.
-IN_MONEY = re.compile(r"[$£€¥₹]|\b(?:GBP|USD|EUR)\b")
+IN_MONEY = re.compile(rf"[{CURRENCY_SIGNS}]|\b(?:GBP|USD|EUR)\b")
 IN_THOUSANDS = re.compile(r"(?i)(?<![\d,.])000s?\b|thousands|[$£€(]k\b")
 #: Facts about the document, which change no score.
 ABOUT = re.compile(
@@ -71,7 +72,7 @@ def states_rule(text: str) -> bool:
 
 
 def has_amount(text: str) -> bool:
-    return bool(re.search(r"[$£€¥₹] ?[1-9]|\d ?[%€]", text))
+    return bool(re.search(rf"[{CURRENCY_SIGNS}] ?[1-9]|\d ?[%€]", text))
 
 
 def amount(cell: str, grid: Grid) -> float | None:

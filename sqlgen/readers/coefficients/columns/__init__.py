@@ -1,7 +1,8 @@
 """All of a source's names to design columns, and the inputs that they read.
 
-`names` splits each name into parts, with `heads` for the calls in it. Then, factor by factor, `labels` finds the level
-or contrast that each label stands for, and `coding` finds the reference level and each column's weights.
+`names` splits each name into parts, with `heads` for the calls in it; `listed` does so where the levels stand apart.
+Then, factor by factor, `labels` finds the level or contrast that each label stands for, and `coding` finds the
+reference level and each column's weights.
 """
 
 import logging
@@ -16,11 +17,12 @@ from sqlgen.model.glm import require_few_terms
 from sqlgen.readers.coefficients.calls import CODINGS
 from sqlgen.readers.coefficients.columns.coding import CodedFactor
 from sqlgen.readers.coefficients.columns.labels import Use
+from sqlgen.readers.coefficients.columns.listed import ListedReader
 from sqlgen.readers.coefficients.columns.names import NameReader, Part, Pick, ask_which
 from sqlgen.readers.coefficients.estimates import Estimate, Estimates
 from sqlgen.readers.coefficients.sample import Inputs
 from sqlgen.readers.core.assembly import Coded, DesignColumn
-from sqlgen.readers.core.options import ImportOptions, spelled
+from sqlgen.readers.core.options import ImportOptions
 
 notes = logging.getLogger("sqlgen")
 
@@ -73,10 +75,11 @@ def _label(row: Estimate) -> str:
 
 def _read_names(estimates: Estimates, inputs: Inputs) -> Names:
     reader, rows = NameReader(inputs, estimates), estimates.rows
+    listed = ListedReader(reader, estimates)
     names, terms = [], set()
     for row in rows:
         try:
-            names.append(reader.read(row))
+            names.append(reader.read(row.name) if row.parts is None and row.level is None else listed.read(row))
             if (term := frozenset(map(_factor, names[-1]))) not in terms and not all(map(input_names, term)):
                 raise InputError("a factor of this term reads no input. Put a constant in the coefficient.")
         except InputError as error:  # `located` would take a tenth of a long table's time
@@ -172,7 +175,7 @@ def _plain_inputs(factors: Sequence[Factor], inputs: Inputs) -> dict[str, Input]
         if kind == "text" and name in numeric:
             raise InputError(
                 f"{name!r} is used as a number, but it holds text. Correct the sample, or say which level the "
-                f"coefficient belongs to, with {spelled({'terms': {name: f'{name}[LEVEL]'}})}."
+                f"coefficient belongs to, with {option('terms', {name: f'{name}[LEVEL]'})}."
             )
         # Whole numbers in a sample do not make a measurement an integer.
         sources[name] = Input(name, "number" if kind == "integer" else kind, inputs.column(name) or "")

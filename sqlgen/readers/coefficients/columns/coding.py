@@ -7,11 +7,10 @@ from itertools import permutations
 
 import numpy as np
 
-from sqlgen.errors import InputError, listing, option
+from sqlgen.errors import InputError, listing, option, spelled
 from sqlgen.model import MISSING, UNSEEN, Bands, Input, Level
 from sqlgen.readers.coefficients.columns.labels import Contrast, LabelledFactor
 from sqlgen.readers.core.contract import Answer, Blank, ask
-from sqlgen.readers.core.options import spelled
 
 notes = logging.getLogger("sqlgen")
 

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from sqlgen.errors import InputError, listing, option
 from sqlgen.model import MISSING, Bands, Categorical, ColumnType, Level, level_of, short_label
-from sqlgen.readers.coefficients.bands import band_named, is_policy_label, means_missing, means_unseen
+from sqlgen.readers.coefficients.bands import band_named
 from sqlgen.readers.coefficients.columns.names import DEGREES, Pick
 from sqlgen.readers.coefficients.columns.spellings import respelt
 from sqlgen.readers.coefficients.estimates import Estimates
+from sqlgen.readers.coefficients.levels import is_policy_label, means_missing, means_unseen
 from sqlgen.readers.coefficients.sample import Inputs
 from sqlgen.readers.core.contract import Blank, allow_for, ask
 from sqlgen.readers.core.levels import type_of_labels
-from sqlgen.readers.core.options import spelled
 from sqlgen.readers.core.sample import KnownLevels
 
 notes = logging.getLogger("sqlgen")
@@ -119,7 +119,7 @@ class LabelledFactor:
 
     def _level(self, label: str) -> Level:
         if isinstance(self.head.axis, Bands):
-            return band_named(self.head.axis, self.head.labels, label)
+            return self.head.labels.index(label) if label in self.head.labels else band_named(self.head.axis, label)
         if self._means_missing(label):
             return MISSING
         level = level_of(label if self.kind == "text" else label.strip(), self.kind)
@@ -127,7 +127,7 @@ class LabelledFactor:
             bands = f'cut({self.name}, c(17, 26, Inf), right = FALSE, labels = c("17-25", "26+"))'
             raise InputError(
                 f"{self.name!r} has the level {label!r}, but its values are of type {self.kind}. Correct the sample "
-                f"or, if these are bands, give their edges and labels, as in {spelled({'terms': {self.name: bands}})}."
+                f"or, if these are bands, give their edges and labels, as in {option('terms', {self.name: bands})}."
             )
         return label if level is None else level
 

@@ -6,16 +6,13 @@ tie is a question.
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import Literal, NamedTuple
 
 from sqlgen.errors import InputError, did_you_mean, option
 from sqlgen.model import (
-    MISSING,
-    UNSEEN,
-    Bands,
     Categorical,
     Column,
     Expr,
@@ -25,17 +22,14 @@ from sqlgen.model import (
     name_text,
     short_label,
 )
-from sqlgen.model.factors import number_text
 from sqlgen.model.parsing import expression_of
 from sqlgen.numerals import NUMBER
-from sqlgen.readers.coefficients.bands import listed_bands, means_unseen
 from sqlgen.readers.coefficients.calls import call_end, fitted_syntax
 from sqlgen.readers.coefficients.columns.heads import Head, head_of, raw_power
-from sqlgen.readers.coefficients.estimates import Estimate, Estimates
+from sqlgen.readers.coefficients.estimates import Estimates, is_intercept
 from sqlgen.readers.coefficients.sample import Inputs
 from sqlgen.readers.coefficients.scale import ask_if_raw
 from sqlgen.readers.core.contract import Blank, ask
-from sqlgen.readers.core.options import spelled
 from sqlgen.readers.core.sample import KnownLevels
 
 MAX_NAME_LENGTH = 5_000
@@ -69,11 +63,6 @@ class Pick(NamedTuple):
 Part = Expr | Pick
 
 
-class _Listed(NamedTuple):
-    name: str
-    label: str
-
-
 class Reading(NamedTuple):
     doubt: int
     parts: tuple[Part, ...]
@@ -81,36 +70,19 @@ class Reading(NamedTuple):
 
 class NameReader:
     def __init__(self, inputs: Inputs, estimates: Estimates) -> None:
-        self.inputs, self._has_bands = inputs, not estimates.unseen_adds_zero
+        self.inputs = inputs
         self._alone = {row.name for row in estimates.rows if not row.is_listed}
-        self._keyed = {row.name for row in estimates.rows if row.level is not None}
         self._piece = cache(self._read_piece)
-        self._bands = cache(self._read_bands)
-        self._input_name = cache(self._read_input_name)
-        self._head = cache(self._read_listed_head)
-        #: The labels of each input in each term, since an interaction may have other bands than its main effect.
-        self._labels: dict[tuple[str, frozenset[str]], dict[str, None]] = {}
-        for row in estimates.rows:
-            if row.is_listed:
-                with suppress(InputError):  # it is raised again, with its place, when the row is read
-                    levels = [part for part in self._split(row) if isinstance(part, _Listed)]
-                    for name, label in levels:
-                        self._labels.setdefault((name, frozenset(dict(levels))), {})[label] = None
 
-    def read(self, row: Estimate) -> tuple[Part, ...]:
+    def read(self, name: str) -> tuple[Part, ...]:
         """The parts whose product the coefficient multiplies; none for the intercept."""
-        if row.is_intercept:
+        if is_intercept(name):
             return ()
-        if row.parts is None and (len(row.name) > MAX_NAME_LENGTH or row.name.count(":") > MAX_COLONS):
-            raise InputError(f"a name may have at most {MAX_NAME_LENGTH:,} characters and {MAX_COLONS} colons.")
-        if row.parts is not None or row.level is not None:
-            parts = self._split(row)
-            term = frozenset(part.name for part in parts if isinstance(part, _Listed))
-            return tuple(self._listed(*part, term) if isinstance(part, _Listed) else part for part in parts)
-        first, *others = self._readings(row.name)
+        require_short(name)
+        first, *others = self._readings(name)
         if others and others[0].doubt == first.doubt:
-            ask_which(row.name, first.parts, others[0].parts)
-        elif first.doubt >= 2 * UNCHECKED and self.inputs.table is None and re.search(r": |:\d", row.name):
+            ask_which(name, first.parts, others[0].parts)
+        elif first.doubt >= 2 * UNCHECKED and self.inputs.table is None and re.search(r": |:\d", name):
             ask(
                 "Some names, by their colons, may be a column and its level or a product of columns.",
                 {
@@ -156,7 +128,7 @@ class NameReader:
             f"this is not a column of the {place}, nor one followed by a "
             f"level.{did_you_mean(name, columns)} Add the column to the sample, give its levels with "
             f"{option('levels', {'INPUT': ['A', 'B']})}, or say what the name means with "
-            f"{spelled({'terms': {name: 'TERM'}})}."
+            f"{option('terms', {name: 'TERM'})}."
         )
 
     def _read_piece(self, piece: str) -> list[Reading] | InputError:
@@ -261,46 +233,10 @@ class NameReader:
             return []
         return [_reading(expression_of(fitted_syntax(piece)) if suffix else head)]
 
-    def _split(self, row: Estimate) -> tuple[Part | _Listed, ...]:
-        """A row that has its level in a column of its own. An interaction's levels are joined by colons too."""
-        if row.parts is not None:
-            return tuple(_Listed(self._input_name(p[0]), p[1]) if isinstance(p, tuple) else p for p in row.parts)
-        name, level = row.name, str(row.level)
-        if ":" not in name or name in self.inputs or call_end(name) == len(name):
-            return (_Listed(self._input_name(name), level),)
-        names = [piece.strip() for piece in name.split(":")]
-        keyed = [piece for piece in names if piece in self._keyed] or names
-        labels = [label.strip() for label in level.split(":")] if len(keyed) > 1 else [level]
-        if len(labels) != len(keyed):
-            raise InputError(f"the level {level!r} must have one part for each of {', '.join(keyed)}, joined by ':'.")
-        levels = {n: _Listed(self._input_name(n), label) for n, label in zip(keyed, labels, strict=True)}
-        return tuple(part for n in names for part in ((levels[n],) if n in levels else self.read(Estimate(n, 0))))
 
-    def _listed(self, name: str, label: str, term: frozenset[str]) -> Pick:
-        head = self._head(name)
-        if banded := self._has_bands and head.axis == Categorical(name) and self._bands(name, term):
-            return Pick(Head(banded[0]), label, "listed", tuple(banded[1][label]))
-        return Pick(head, label, "listed")
-
-    def _read_bands(self, name: str, term: frozenset[str]) -> tuple[Bands, Mapping[str, Sequence[int]]] | None:
-        own, alone = list(self._labels[name, term]), frozenset([name])
-        main = self._bands(name, alone) if term != alone and (name, alone) in self._labels else None
-        if main and main[1].keys() >= set(own):
-            return main
-        if main:  # what the main effect scores and the interaction's own bands leave out adds 0, as a level does
-            rest = [*map(number_text, main[0].specials), *[MISSING] * main[0].missing]
-            own += [label for label in rest if label not in own] + [UNSEEN] * (not any(map(means_unseen, own)))
-        return listed_bands(name, own, self.inputs)
-
-    def _read_input_name(self, name: str) -> str:
-        return self.inputs.input_name(name if name in self.inputs else name.strip("`") or name)
-
-    def _read_listed_head(self, name: str) -> Head:
-        if name in self.inputs or call_end(name) != len(name):
-            return Head(Categorical(name))
-        if not isinstance(head := head_of(fitted_syntax(name)), Head):
-            raise InputError("this term has no levels. Leave its level empty.")
-        return head
+def require_short(name: str) -> None:
+    if len(name) > MAX_NAME_LENGTH or name.count(":") > MAX_COLONS:
+        raise InputError(f"a name may have at most {MAX_NAME_LENGTH:,} characters and {MAX_COLONS} colons.")
 
 
 def ask_which(name: str, *readings: Sequence[Part]) -> None:

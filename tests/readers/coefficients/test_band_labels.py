@@ -5,7 +5,7 @@ import math
 import pytest
 
 from sqlgen import InputError
-from sqlgen.readers.rating.bands import bands_of
+from sqlgen.readers.coefficients.bands import bands_of
 
 
 def meanings(labels, values=(), **settings):
@@ -70,7 +70,7 @@ def test_other_labels_are_levels(labels):
 
 
 def test_an_edge_that_two_bands_share_is_a_question():
-    with pytest.raises(InputError, match=r"(?s)both hold 10.*'left'.*'right'"):
+    with pytest.raises(InputError, match=r"(?s)both hold 10.*x=left.*x=right"):
         bands_of("x", ["0-10", "10-20"])
     assert meanings(["0-10", "10-20"], closed="left") == "[0,10) [10,20]"
     assert meanings(["0-10", "10-20"], closed="right") == "[0,10] (10,20]"
