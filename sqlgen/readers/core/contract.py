@@ -8,9 +8,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sqlgen.errors import InputError
+from sqlgen.errors import InputError, spelled
 from sqlgen.model import Predictor, Spec
-from sqlgen.readers.core.options import spelled
 
 if TYPE_CHECKING:
     import pyarrow as pa

@@ -4,13 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal
 
-from sqlgen.errors import InputError, in_shell, option
+from sqlgen.errors import InputError, option, spelled  # noqa: F401
 from sqlgen.model import ColumnType, Level
 
 #: Options that go with any source.
 _COMMON = "name link family offset classes threshold data expect"
 _BY_NAME = ("levels", "contrasts", "terms", "closed", "types")
-_FLAGS = {"terms": "--term", "types": "--type"}
 
 
 @dataclass(frozen=True)
@@ -73,7 +72,7 @@ class ImportOptions:
             value = getattr(self, each.name)
             is_unset = value is each.default or (isinstance(value, dict | tuple | list) and not value)
             if each.repr and not is_unset and each.name not in allowed:
-                raise InputError(f"{spelled({each.name: None})} does not apply to {source}. Leave it out.")
+                raise InputError(f"{option(each.name)} does not apply to {source}. Leave it out.")
 
 
 def merged(*answers: Mapping[str, Any]) -> dict[str, Any]:
@@ -86,13 +85,3 @@ def merged(*answers: Mapping[str, Any]) -> dict[str, Any]:
             value = [*joined.get(keyword, ()), *value]
         joined[keyword] = value
     return joined
-
-
-def spelled(options: Mapping[str, Any]) -> str:
-    """Options as their reader would type them."""
-    if not in_shell.get():
-        return ", ".join(option(keyword, value) for keyword, value in options.items())
-    return " ".join(
-        option(f"no_{keyword}") if value is False else option(keyword, value, flag=_FLAGS.get(keyword, ""))
-        for keyword, value in options.items()
-    )

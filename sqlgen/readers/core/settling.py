@@ -13,10 +13,10 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, islice, product
 from typing import NamedTuple
 
-from sqlgen.errors import CheckError, InputError
+from sqlgen.errors import CheckError, InputError, spelled
 from sqlgen.model import Spec, as_calculation
 from sqlgen.readers.core.contract import BY_PREDICTIONS, Answer, Imported, Question, collected_questions
-from sqlgen.readers.core.options import ImportOptions, merged, spelled
+from sqlgen.readers.core.options import ImportOptions, merged
 
 notes = logging.getLogger("sqlgen")
 

@@ -49,13 +49,19 @@ def own_predictions(spec: Spec, oracle: Oracle, sample: Sample) -> dict[str, Arr
     if oracle.predict is None or sample.table is None:
         return {}
     found = sample.rows_for(spec)
-    table = pa.table({each.column: found[sample.require(each.column)] for each in spec.inputs.values()})
+    table = pa.table({column: _in_doubles(found[sample.require(column)]) for column in spec.column_types})
     asked = is_scored(spec, Rows(spec.inputs, table))
     if not asked.any():
         raise InputError("the model gives no row of the data a score. Each has a NULL, or a level that is unknown.")
     places = pa.array(np.cumsum(asked) - 1, mask=~asked)
     answers = oracle.predict(table.filter(asked))
     return {output: pa.array(np.ravel(values)).take(places) for output, values in answers.items()}
+
+
+def _in_doubles(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Given four-byte floats, a library may sum in seven digits."""
+    is_fraction = pa.types.is_floating(column.type) or pa.types.is_decimal(column.type)
+    return column.cast(pa.float64(), safe=False) if is_fraction else column
 
 
 def trial_rows(spec: Spec) -> pa.Table:
@@ -65,7 +71,8 @@ def trial_rows(spec: Spec) -> pa.Table:
     """
     covering = covering_rows(spec)
     found = (item for model in as_calculation(spec).models.values() for item in _special_values(model))
-    special = [item for item in found if item[0] in covering.column_names]
+    columns = set(covering.column_names)
+    special = [(column, values) for column, values in found if column in columns]
     if not special or len(covering) < 2:
         return covering
     usual, count = covering.slice(0, 2), min(len(special), _MOST_SPECIAL_PAIRS)

@@ -81,7 +81,7 @@ class Columns:
         for name in unsure:
             if self.sample.kind(name) == "integer":
                 self._shown[name] = "integer"
-                other = option("types", {name: "number"}, flag="--type")
+                other = option("types", {name: "number"})
                 self.remarks.add(place, f"{name} counts as an integer, as in the sample. If it is not, add {other}.")
             elif name not in self._asked and not self.sample.kind(name):
                 self._asked.add(name)
@@ -95,7 +95,7 @@ class Columns:
     def inputs(self, outputs: Iterable[Node]) -> dict[str, Input]:
         """Each column, with the type that its uses show. Its levels only give their order."""
         if unread := self._stated.keys() - {name.casefold() for name in self._names.values()}:
-            raise InputError(f"{option('types', flag='--type')}: the score reads no column {min(unread)!r}.")
+            raise InputError(f"{option('types')}: the score reads no column {min(unread)!r}.")
         uses: dict[str, set[ColumnType]] = {name: set() for name in self._names.values()}
         for node in descendants(*outputs):
             tested = [node.subject] if isinstance(node, Switch) and node.points else []
@@ -109,7 +109,7 @@ class Columns:
     def _input(self, name: str, uses: set[ColumnType]) -> Input:
         stated, shown, sampled = self._stated.get(name.casefold()), self._shown.get(name), self.sample.kind(name)
         if len(uses) > 1 or (stated == "text" and "number" in uses):
-            remedy = option("types", {name: "number"}, flag="--type")
+            remedy = option("types", {name: "number"})
             raise InputError(f"{name!r} is used both as text and as a number. If it holds numbers, add {remedy}.")
         # A column that is only tested for NULL may hold anything.
         if "text" in uses or (not uses and "text" in (stated, shown, sampled)):

@@ -18,11 +18,11 @@ from sqlgen.model import (
     Link,
     Mean,
     Model,
+    Names,
     Response,
     Scored,
     Spec,
     Value,
-    unique_name,
 )
 from sqlgen.readers.core.assembly import Design
 from sqlgen.readers.core.symbolic.axes import lists_values
@@ -32,13 +32,6 @@ from sqlgen.readers.core.symbolic.nodes import NULL, ZERO, Apply, Constant, Fiel
 from sqlgen.readers.core.symbolic.operations import constant, map_leaves
 from sqlgen.readers.core.symbolic.shapes import Linear, Shapes
 from sqlgen.readers.core.symbolic.terms import Expansion, Summand, is_absent, without_offset
-
-
-class _Names(set[str]):
-    """SQL cannot tell apart names that differ only in letter case."""
-
-    def __contains__(self, name: object) -> bool:
-        return super().__contains__(str(name).casefold())
 
 
 def spec_of(
@@ -75,9 +68,9 @@ class SpecWriter:
         own = {node: name for name, node in reversed(list(outputs.items()))}
         self.shapes = Shapes(outputs.values(), {**names, **own})
         self.values: dict[str, Value] = {}
-        self._taken = _Names(map(str.casefold, columns))
+        self._taken = Names(columns)
         #: An output's name in the spec differs if a column has it.
-        self.output_names = {name: self._reserved(name) for name in outputs}
+        self.output_names = {name: self._taken.take(name) for name in outputs}
         self._names = {node: self.output_names[name] for node, name in own.items()}
 
     def spec(self, name: str) -> Spec:
@@ -108,17 +101,12 @@ class SpecWriter:
             predictors.append(design.predictor([weight for weight, _ in weighted]))
         return Design([], read.inputs.values()).model(name, predictors, response, **fields)
 
-    def _reserved(self, wanted: str) -> str:
-        name = unique_name(wanted, self._taken)
-        self._taken.add(name.casefold())
-        return name
-
     def _expressions(self, owner: str, *, in_model: bool) -> Expressions:
         return Expressions(self.shapes, self.columns, partial(self._value_name, owner=owner), in_model)
 
     def _value_name(self, node: Node, owner: str) -> str:
         if node not in self._names:
-            self._names[node] = self._reserved(self.shapes.names.get(node) or self._made_name(node, owner))
+            self._names[node] = self._taken.take(self.shapes.names.get(node) or self._made_name(node, owner))
         if (name := self._names[node]) not in self.values:
             self.values[name] = self._value(node, name)
         return name
@@ -168,6 +156,6 @@ class SpecWriter:
         for at, key in keys.items():
             branch = node.branches[at]
             if isinstance(key, str) and branch not in self.shapes.names and self.shapes.linear(branch):
-                self._names.setdefault(branch, self._reserved(f"{name}_{key.strip('()')}"))
+                self._names.setdefault(branch, self._taken.take(f"{name}_{key.strip('()')}"))
             cases[key] = branch.value if gives_text(branch) else read.of(branch)
         return Choice(by, cases, read.inputs)
