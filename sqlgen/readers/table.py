@@ -18,7 +18,8 @@ from sqlgen.spec.opening import SPEC_LINE
 Test = Callable[[Source, ImportOptions], bool]
 
 _PICKLES = (".pkl", ".pickle", ".joblib", ".sav")
-_TERMS_HEADER = re.compile(r'(?i)"?(?:term|variable|feature)"?[,;\t]')
+#: R and pandas leave the heading of their row names empty.
+_TERMS_HEADER = re.compile(r'(?i)"?(?:terms?|variable|feature|name|parameter|predictor|)"?[,;\t]')
 _TERM_ROW = re.compile(r'(?m)^"?([A-Za-z_][\w.]*)"?[,;\t]"?[-+]?[\d.]')
 _NAMES = "levels contrasts terms respell"
 _TABLES = f"{_NAMES} odds_ratios intercept base_rate column drop closed standardized rounded"

@@ -6,14 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from sqlgen.errors import InputError, option
-from sqlgen.numerals import MINUS_SIGNS
+from sqlgen.numerals import MINUS_SIGNS, PRINTED
 from sqlgen.tabular import Grid
 from sqlgen.tabular.frames import as_table
 
 #: A number as R and statsmodels print it, or NA in its place.
-PRINTED_NUMBER = (
-    rf"(?:[-+{MINUS_SIGNS}]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+{MINUS_SIGNS}]?\d{{1,3}})?|[Ii]nf)|NA|NaN|nan)"
-)
+PRINTED_NUMBER = rf"(?:{PRINTED}|[-+{MINUS_SIGNS}]?[Ii]nf|NA|NaN|nan)"
 _CHATTER = re.compile(r".*\bdtype: \w+$|Waiting for profiling to be done")
 #: R's headings that have a space in them.
 _HEADING = re.compile(r"[\d.]+ %|Std\. Error|[tz] value|(?i:odds ratio)|\S+")

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal
 
-from sqlgen.errors import InputError, option, spelled  # noqa: F401
+from sqlgen.errors import InputError, option
 from sqlgen.model import ColumnType, Level
 
 #: Options that go with any source.

@@ -2,8 +2,6 @@
 
 import logging
 
-from sqlglot import exp
-
 from sqlgen.errors import InputError, located, option
 from sqlgen.model import Calculation
 from sqlgen.readers.core.contract import Imported
@@ -26,23 +24,27 @@ def read(source: Source, options: ImportOptions) -> Imported:
             f"{source.name}: the same SQL can mean different things in different warehouses. "
             f"Name its own with {option('dialect')}: one of {', '.join(dialect_names())}."
         )
-    text, reader = source.text, Query(load_dialect(options.dialect), options)
+    text, dialect = source.text, load_dialect(options.dialect)
     with located(source.name), within_limits():
-        return _read(source, scoring_query(text, reader.dialect.sqlglot), reader, options)
+        return _read(source, Query(scoring_query(text, dialect.sqlglot), dialect, options), options)
 
 
-def _read(source: Source, query: exp.Select, reader: Query, options: ImportOptions) -> Imported:
-    nodes = output_nodes(reader, query, options.column)
+def _read(source: Source, reader: Query, options: ImportOptions) -> Imported:
+    nodes = output_nodes(reader, options.column)
     reader.remarks.log(source.name, nodes.values())
     reader.columns.spellings.note()
     inputs = reader.columns.inputs(nodes.values())
-    spec, names = spec_of(source.stem, nodes, inputs, reader.trace.names, main_output(nodes))
-    if options.offset and isinstance(spec, Calculation):
-        raise InputError(f"the query shows all that it computes. Leave out {option('offset')}.")
-    for name, own in names.items():
-        if own != name and isinstance(spec, Calculation):
-            log.info("The output %s is called %s, since an input has its name.", name, own)
+    main = main_output(nodes)
+    spec, names = spec_of(source.stem, nodes, inputs, reader.trace.names, main)
+    if isinstance(spec, Calculation):
+        if options.offset:
+            raise InputError(f"the query shows all that it computes. Leave out {option('offset')}.")
+        for name, own in names.items():
+            if own != name:
+                log.info("The output %s is called %s, since an input has its name.", name, own)
+        if len(spec.outputs) > len(nodes) > 1:
+            log.info("`prediction` repeats %s. For another column, name it with %s.", main, option("column"))
     if reader.columns.has_questions:
         return Imported(spec)
     outputs = {own: (name, nodes[name]) for name, own in names.items()}
-    return Imported(spec, oracle_for(spec, query, reader, inputs, outputs))
+    return Imported(spec, oracle_for(spec, reader, inputs, outputs))

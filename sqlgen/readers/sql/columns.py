@@ -13,7 +13,7 @@ from sqlgen.readers.core.sample import Sample
 from sqlgen.readers.core.symbolic.nodes import Apply, Constant, Field, Node, Switch, descendants
 from sqlgen.readers.core.symbolic.operations import field
 from sqlgen.readers.core.symbolic.spellings import Spellings
-from sqlgen.readers.sql.parsing import line_of
+from sqlgen.readers.sql.parsing import line_of, refuse
 from sqlgen.readers.sql.remarks import Remarks
 from sqlgen.readers.sql.values import Kind, Typed
 from sqlgen.sql.dialect import Dialect
@@ -33,6 +33,8 @@ class Columns:
         self._asked: set[str] = set()
         #: The constants that each column is compared with.
         self.compared: dict[str, dict[Any, None]] = {}
+        #: Two columns that are tested for equality, and where.
+        self._equated: dict[tuple[str, str], exp.Expr] = {}
         #: Where case is ignored: the query's own spelling for each of a column's that equals it.
         self.respelled: dict[str, dict[str, str]] = {}
 
@@ -64,14 +66,27 @@ class Columns:
 
     def show(self, node: Node, kind: ColumnType) -> None:
         """If the node is a column, its use shows its type. Some dialects take any number as true or false."""
-        if isinstance(node, Field) and (kind != "boolean" or self.sample.kind(node.column) != "number"):
+        if isinstance(node, Field) and (kind != "boolean" or not self._holds_other_numbers(node.column)):
             self._shown[node.column] = kind
 
+    def _holds_other_numbers(self, column: str) -> bool:
+        kind = self.sample.kind(column)
+        known = self.sample.levels(column) if kind == "integer" else None
+        return kind == "number" or bool(known and known.members - {0, 1})
+
     def note_compared(self, node: Node, others: Iterable[Node]) -> None:
-        if isinstance(node, Field):
+        """What is looked up by a column counts too, since the lookup may have been misread."""
+        if isinstance(node, Field) or (node.is_table and len(node.columns) == 1):
             values = (each.value for each in others if isinstance(each, Constant))
-            usual = (value for value in values if isinstance(value, str) or (value is not None and abs(value) < 1e15))
-            self.compared.setdefault(node.column, {}).update(dict.fromkeys(usual))
+            usual = [value for value in values if isinstance(value, str) or (value is not None and abs(value) < 1e15)]
+            self.compared.setdefault(min(node.columns), {}).update(dict.fromkeys(usual))
+            if isinstance(node, Field) and str in map(type, usual):
+                self._shown.setdefault(node.column, "text")
+
+    def note_equated(self, left: Typed, right: Typed, place: exp.Expr) -> None:
+        match left.node, right.node:
+            case Field(one), Field(other) if one != other and left.unsure and right.unsure:
+                self._equated.setdefault((one, other), place)
 
     def is_integer(self, value: Typed, place: exp.Expr, shown: str) -> bool:
         """For where the answer changes the score: if nothing shows a column's type, it is asked for."""
@@ -98,12 +113,22 @@ class Columns:
             raise InputError(f"{option('types')}: the score reads no column {min(unread)!r}.")
         uses: dict[str, set[ColumnType]] = {name: set() for name in self._names.values()}
         for node in descendants(*outputs):
-            tested = [node.subject] if isinstance(node, Switch) and node.points else []
-            for child in node.children if isinstance(node, Apply) else tested:
-                if isinstance(child, Field):
-                    if isinstance(node, Switch) and int in map(type, node.points):  # a code too long for a double
-                        self._shown[child.column] = "integer"
-                    uses[child.column].add("text" if isinstance(node, Switch) and node.on_text else "number")
+            match node:
+                case Switch(Field(column), points) if points:
+                    uses[column].add("text" if node.on_text else "number")
+                    if int in map(type, points):  # a code too long for a double
+                        self._shown[column] = "integer"
+                case Apply(function, arguments) if function != "==":
+                    for argument in arguments:
+                        if isinstance(argument, Field):
+                            uses[argument.column].add("number")
+        for pair, place in self._equated.items():
+            kinds = {kind for name in pair for kind in (*uses[name], self._shown.get(name), self.sample.kind(name))}
+            if "text" in kinds or not any(kinds):
+                remedy = option("types", {pair[0]: "number"})
+                refuse(
+                    place, f"a spec can compare {pair[0]} with {pair[1]} only as numbers. If they are, add {remedy}."
+                )
         return {name: self._input(name, kinds) for name, kinds in uses.items()}
 
     def _input(self, name: str, uses: set[ColumnType]) -> Input:

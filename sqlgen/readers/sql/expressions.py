@@ -1,6 +1,7 @@
 """SQL's expressions as nodes of the symbolic layer. Names and literals are here, and the rest in `functions`."""
 
 from abc import ABC, abstractmethod
+from functools import cached_property
 
 from sqlglot import exp
 
@@ -23,12 +24,19 @@ from sqlgen.sql.dialect import Dialect
 
 
 class Reader(ABC):
-    def __init__(self, dialect: Dialect, options: ImportOptions) -> None:
+    def __init__(self, query: exp.Select, dialect: Dialect, options: ImportOptions) -> None:
+        self.query = query
         self.dialect, self.habits, self.remarks = dialect, HABITS[dialect.name], Remarks()
         self.columns = Columns(dialect, options, self.remarks)
-        #: Parts whose fraction the dialect drops, which DuckDB must be told if it runs them in its place.
-        self.truncated: list[exp.Expr] = []
+        #: By id, the parts that mean more than DuckDB would make of them, each as plain SQL around `:x`.
+        self.restated: dict[int, str] = {}
+        #: The sums so far, since a later one may be the opposite of one.
         self.sums: set[Node] = set()
+
+    @cached_property
+    def longest_text(self) -> int:
+        literals = self.query.find_all(exp.Literal, exp.National)
+        return max((len(each.name) for each in literals if not each.is_number), default=0)
 
     @abstractmethod
     def subquery(self, query: exp.Expr, scope: Scope) -> Value: ...
@@ -49,7 +57,9 @@ class Reader(ABC):
 
     def plain(self, value: Value) -> Typed:
         if isinstance(value, Edited):
-            return Typed(self.columns.spellings.edited(value.text.node, value.edit), "text", is_exact=True)
+            return Typed(
+                self.columns.spellings.edited(value.text.node, value.edit), "text", is_exact=value.text.is_exact
+            )
         if not isinstance(value, Typed):
             raise InputError("an array or a struct stands where one value is needed.")
         return value
@@ -73,7 +83,7 @@ class Reader(ABC):
                 return Typed(constant(node.name), "text")
             case exp.Null() | exp.Boolean():
                 return Typed(constant(node.this))
-            case exp.Paren() | exp.SafeFunc():
+            case exp.Paren() | exp.Pos() | exp.SafeFunc():
                 return call.value(0)
             case exp.Subquery() | exp.Select():
                 return self.subquery(node, call.scope)
@@ -93,6 +103,9 @@ class Reader(ABC):
                 return bucket(call, call.scalar(parts["x"]), parts["edges"])
             case "is_true" | "is_false":
                 return Typed(compare("==", self.condition(parts["x"], call.scope), constant(meaning == "is_true")))
+            case "days":
+                date = call.scalar(parts["x"])
+                return Typed(date.node) if date.kind == "date" else self._value(call)
             case "unpadded":
                 return call.value(parts["text"])
         column = call.scalar(parts["x"]).node
@@ -116,8 +129,9 @@ class Reader(ABC):
             own = None if table else within.earlier(key)
             if own and is_clickhouse:  # where it does
                 return own.value
-            if cell := next((row.cells[key] for row in rows if key in row.cells), None):
-                return cell.value
+            for row in rows:
+                if key in row.cells and (table or key not in row.using):
+                    return row.cells[key].value
             is_open = any(row.is_open for row in rows)
             # Reading COALESCE(age, 30) AS age first shows that the real table has an age.
             if own and own.value is not None and not (is_open and self.columns.is_known(name)):

@@ -21,6 +21,10 @@ class Habits(NamedTuple):
     #: By default 'North ' equals 'north'.
     ignores_case: bool = False
     first_index: int = 1  # of an array
+    #: A CAST to CHAR(n) or VARCHAR(n) cuts longer text short.
+    cuts_text: bool = False
+    #: And so does one to a CHAR that states no length, to this many characters.
+    bare_length: int | None = None
 
 
 _SPARK = Habits("trunc", rounds_quotients=True, reads_own_aliases=True, first_index=0)
@@ -30,12 +34,14 @@ HABITS = {
     "clickhouse": Habits("trunc", "round_even", has_double_literals=True, reads_own_aliases=True),
     "databricks": _SPARK,
     "duckdb": Habits("round_even", bare_scale=3, reads_own_aliases=True),
-    "mysql": Habits("round_even", "round_even", rounds_quotients=True, ignores_case=True),
-    "postgres": Habits("round_even", "round_even", bare_scale=None),
-    "redshift": Habits("round_even", rounds_quotients=True, reads_own_aliases=True),
+    "mysql": Habits("round_even", "round_even", rounds_quotients=True, ignores_case=True, cuts_text=True),
+    "postgres": Habits("round_even", "round_even", bare_scale=None, cuts_text=True, bare_length=1),
+    "redshift": Habits("round_even", rounds_quotients=True, reads_own_aliases=True, cuts_text=True, bare_length=1),
     "snowflake": Habits(has_one_float=True, rounds_quotients=True, reads_own_aliases=True, first_index=0),
     "spark": _SPARK,
     "sqlite": Habits("trunc", bare_scale=None, has_double_literals=True, has_one_float=True),
-    "trino": Habits(rounds_quotients=True),
-    "tsql": Habits("trunc", has_one_float=True, rounds_quotients=True, ignores_case=True),
+    "trino": Habits(rounds_quotients=True, cuts_text=True, bare_length=1),
+    "tsql": Habits(
+        "trunc", has_one_float=True, rounds_quotients=True, ignores_case=True, cuts_text=True, bare_length=30
+    ),
 }

@@ -35,7 +35,7 @@ def idiom_of(node: exp.Expr, dialect: Dialect) -> Idiom | None:
 
 @cache
 def _patterns(dialect: Dialect) -> dict[type, list[tuple[str, exp.Expr]]]:
-    meanings = ("as_shown", "screen", "is_text", "unpadded", "text", "is_true", "is_false")
+    meanings = ("as_shown", "screen", "is_text", "unpadded", "text", "is_true", "is_false", "days")
     texts = [(meaning, getattr(dialect.columns, meaning)) for meaning in meanings]
     if slots := dialect.lookups.repeated:
         texts += [("slots", slots), ("slots", dialect.lookups.repeated_in_lambda), ("search", _SEARCH)]
@@ -54,8 +54,8 @@ def _bare(node: exp.Expr) -> exp.Expr:
 
 
 def _hole(pattern: object) -> str:
-    is_hole = isinstance(pattern, exp.Column | exp.Identifier) and pattern.name.startswith(_HOLE)
-    return pattern.name.removeprefix(_HOLE) if is_hole else ""  # type: ignore[attr-defined]
+    name = pattern.name if isinstance(pattern, exp.Column | exp.Identifier) else ""
+    return name.removeprefix(_HOLE) if name.startswith(_HOLE) else ""
 
 
 def _matches(pattern: object, node: object, parts: Parts) -> bool:

@@ -5,7 +5,6 @@ from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
-from sqlglot import exp
 
 from sqlgen.engines import EngineError, Sandbox, open_sandbox
 from sqlgen.errors import CheckError
@@ -23,13 +22,13 @@ _MOST_QUERIES = 40
 
 
 def oracle_for(
-    spec: Spec, query: exp.Select, reader: Query, inputs: Mapping[str, Input], outputs: Mapping[str, tuple[str, Node]]
+    spec: Spec, reader: Query, inputs: Mapping[str, Input], outputs: Mapping[str, tuple[str, Node]]
 ) -> Oracle:
     """`outputs` hold, for each of the spec's, the query's column and its node."""
     rows = _rows(spec, reader, inputs)
     rows = rows.filter(_is_defined(rows, [node for _, node in outputs.values()]))
     with open_sandbox(reader.dialect.name, sealed=True) as engine:
-        sql = trial_query(query, reader, is_native=engine.is_native)
+        sql = trial_query(reader, is_native=engine.is_native)
         # DuckDB minds letter case, so it gets the spelling that the dialect would take for the same.
         numbered = _respelled(rows, reader.columns.respelled).append_column(ROW, pa.array(range(len(rows)), pa.int64()))
         answers = _answers(engine, sql, numbered)

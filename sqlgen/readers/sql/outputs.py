@@ -7,13 +7,14 @@ from sqlglot import exp
 
 from sqlgen.errors import InputError, did_you_mean, listing, option
 from sqlgen.readers.core.symbolic.nodes import Node, descendants, gives_text, leaves
+from sqlgen.readers.core.symbolic.operations import apply
 from sqlgen.readers.sql.relations import Query
 from sqlgen.readers.sql.values import Cell, Edited, Typed
 
 
-def output_nodes(reader: Query, query: exp.Select, column: str | None) -> dict[str, Node]:
+def output_nodes(reader: Query, column: str | None) -> dict[str, Node]:
     """That column; or all that the query computes, except those that only tidy text or prepare one input."""
-    cells = {cell.name: cell for cell in reader.row_of(query).cells.values()}
+    cells = {cell.name: cell for cell in reader.final_row().cells.values()}
     if column is not None:
         name = next((name for name in (column, *cells) if name in cells and name.casefold() == column.casefold()), None)
         if name is None:
@@ -21,7 +22,7 @@ def output_nodes(reader: Query, query: exp.Select, column: str | None) -> dict[s
             raise InputError(f"the query gives no column {column!r}.{hint} It gives {listing(cells)}.")
         cells = {name: cells[name]}
     else:
-        cells = {name: cell for name, cell in cells.items() if _may_be_score(reader, cell)}
+        cells = {name: cell for name, cell in cells.items() if _may_be_score(reader, cell, is_alone=len(cells) == 1)}
     nodes = {name: node for name, cell in cells.items() if (node := reader.plain(cell.value).node).children}
     if not nodes:
         subject = f"the column {column!r}" if column else "the query"
@@ -40,19 +41,24 @@ def main_output(nodes: Mapping[str, Node]) -> str | None:
     numbers = {name: node for name, node in numbers.items() if not node.is_table} or numbers
     read = _read_by(numbers.values())
     finals = {node: name for name, node in numbers.items() if node not in read}
-    return next(iter(finals.values())) if len(finals) == 1 else None
+    # Of two classes' probabilities, either may be written as 1 minus the other.
+    if len(finals) != 1 or any(apply("-", 1, node) in finals for node in numbers.values()):
+        return None
+    return next(iter(finals.values()))
 
 
 def _read_by(nodes: Collection[Node]) -> set[Node]:
     return set(descendants(*(child for node in nodes for child in node.children)))
 
 
-def _may_be_score(reader: Query, cell: Cell) -> bool:
+def _may_be_score(reader: Query, cell: Cell, *, is_alone: bool) -> bool:
     if cell.item and not cell.item.find(exp.Column, exp.Window, exp.AggFunc, exp.Select):  # such as CURRENT_DATE
         return False
     try:
         value = cell.value
     except InputError as error:
+        if is_alone:
+            raise
         remedy = f"If the score does not need {cell.name}, name the score with {option('column')}."
         raise InputError(f"{error} {remedy}") from None
     tidied = value.text if isinstance(value, Edited) else value

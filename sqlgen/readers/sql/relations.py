@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 from sqlglot import exp
 
@@ -41,15 +41,15 @@ class Trace:
 
 
 class Query(Reader):
-    trace: Trace
+    @cached_property
+    def trace(self) -> Trace:
+        return Trace()
 
-    def row_of(self, query: exp.Select) -> Row:
-        self.trace = Trace()
+    def final_row(self) -> Row:
+        query = self.query
         if not query.args.get("from_"):
             query.set("from_", exp.From(this=exp.to_table("source")))
-        unnamed = [
-            item for item in query.expressions if not isinstance(item, exp.Alias | exp.Column) and not star_of(item)
-        ]
+        unnamed = [item for item in query.expressions if not name_of(item) and not star_of(item)]
         for number, item in enumerate(unnamed, 1):
             item.replace(named := exp.Alias(alias=exp.to_identifier(f"prediction_{number}".removesuffix("_1"))))
             named.set("this", item)
@@ -90,10 +90,8 @@ class Query(Reader):
             case exp.Table(this=exp.Identifier() as name) if not node.args.get("pivots"):
                 rows = self._table(node, None if node.db else scope.tables.get(self.columns.key(name)))
             case _:
-                refuse(
-                    node,
-                    f"{Call(self, node, scope).shown} is not a table that sqlgen can follow. Name a plain one.",
-                )
+                shown = Call(self, node, scope).shown
+                refuse(node, f"{shown} is not a table that sqlgen can follow. Name a plain one.")
         return self._renamed(rows, node)
 
     def _with_ctes(self, query: exp.Query, scope: Scope) -> Scope:
@@ -174,7 +172,7 @@ class Query(Reader):
             return typed_as(picked(chosen, [value.node for value in values]), values)
 
         if UNKNOWN in leaves(chosen):
-            self.remarks.add(place, "this join drops the rows that match nothing. The spec gives them NULL.")
+            self.remarks.add(place, "this join drops the rows that match nothing. A score that reads it is NULL there.")
         return Row({key: Cell(cell.name, partial(column, key)) for key, cell in rows[0].cells.items()})
 
     # SELECT
@@ -231,20 +229,21 @@ class Query(Reader):
             refuse(join, "only an inner, left or cross join to a literal table can be followed.")
         if len(rows) > 1 and not join.args.get("on") and not join.args.get("using"):
             move_where_to(join, table.alias_or_name)
+        using = [each.find(exp.Identifier) for each in join.args.get("using") or ()]
         matched = []
         for row in rows:
-            both = self._plus(scope, table, row)
-            tests = [self.condition(join.args["on"], both)] if join.args.get("on") else []
-            for name in (each.find(exp.Identifier) for each in join.args.get("using") or ()):
-                if self.columns.key(name) not in row.cells:
+            on = join.args.get("on")
+            tests = [self.condition(on, self._plus(scope, table, row))] if on else []
+            for name in using:
+                if (cell := row.cells.get(self.columns.key(name))) is None:
                     refuse(join, f"the joined table has no column {name.name!r}.")
-                key = row.cells[self.columns.key(name)].value
-                tests.append(equal(Call(self, join, scope), self.column(name, None, scope), key))
+                tests.append(equal(Call(self, join, scope), self.column(name, None, scope), cell.value))
             matched.append(replace(row, condition=all_of([row.condition, *tests])))
         is_outer = join.side or join.this.args.get("cross_apply") is False
         if any(row.is_real for row in rows) and matched[0].condition is not ONE:
             refuse(join, "put the real table first in FROM, and join the literal one to it.")
-        return self._plus(scope, table, self._one_of(matched, join, NULL if is_outer else UNKNOWN))
+        chosen = self._one_of(matched, join, NULL if is_outer else UNKNOWN)
+        return self._plus(scope, table, replace(chosen, using=frozenset(map(self.columns.key, using))))
 
     def _joined_back(self, scope: Scope, join: exp.Join, row: Row) -> Scope:
         """Scores of the distinct inputs, joined on all of those to the rows that have them, are those rows' own."""
@@ -262,16 +261,14 @@ class Query(Reader):
             if star := star_of(item):
                 self._add_star(row, query, item, star, scope)
                 continue
-            name = (
-                item.args["alias"]
-                if isinstance(item, exp.Alias)
-                else item.this
-                if isinstance(item, exp.Column)
-                else None
-            )
+            name = name_of(item)
             within = replace(scope, aliases=row.cells, position=position) if self.habits.reads_own_aliases else scope
             key = self.columns.key(name) if name else f"#{position}"
-            row.cells[key] = Cell(name.name if name else "", partial(self._item, item, within), item, position)
+            read = partial(self._item, item, within)
+            twin = row.cells[key].item if key in row.cells else None
+            if isinstance(item, exp.Alias) and isinstance(twin, exp.Alias) and twin.parent is query and twin != item:
+                read = partial(refuse, item, f"two columns are called {item.alias}. Rename one.")
+            row.cells[key] = Cell(name.name if name else "", read, item, position)
         row.keys = next((each.keys for each in scope.rows.values() if each.is_real), None)
         if query.args.get("distinct") and not row.is_open:
             row.keys = tuple(row.cells.values())
@@ -297,7 +294,8 @@ class Query(Reader):
         }
         for source in [scope.rows[self.columns.key(table)]] if table else reversed(list(scope.rows.values())):
             row.is_open |= source.is_open
-            row.cells |= {key: cell for key, cell in source.cells.items() if key not in left_out}
+            hidden = left_out.keys() | (() if table else source.using)
+            row.cells |= {key: cell for key, cell in source.cells.items() if key not in hidden}
             self.trace.needed.update(id(each) for key, each in left_out.items() if key in source.cells)
             if source.is_real:
                 self.trace.numbered.add(id(query))
@@ -317,6 +315,11 @@ def _named_alike(rows: list[Row]) -> list[Row]:
     if len({len(row.cells) for row in rows}) > 1:
         raise InputError("the rows of a literal table differ in length.")
     return [replace(row, cells=dict(zip(rows[0].cells, row.cells.values(), strict=True))) for row in rows]
+
+
+def name_of(item: exp.Expr) -> exp.Expr | None:
+    """That of an item in a select list."""
+    return item.this if isinstance(item, exp.Column) else item.args["alias"] if isinstance(item, exp.Alias) else None
 
 
 def star_of(item: exp.Expr) -> exp.Expr | None:

@@ -1,18 +1,20 @@
 """The query as its proof runs it: on the trial's rows, and with NULL for each column that was not read."""
 
-from sqlglot import ErrorLevel, exp
+from sqlglot import ErrorLevel, exp, parse_one
 
 from sqlgen.readers.core.features import balanced
 from sqlgen.readers.sql.functions.arithmetic import chain_of_sum
-from sqlgen.readers.sql.relations import Query, star_of
+from sqlgen.readers.sql.habits import Habits
+from sqlgen.readers.sql.relations import Query, name_of, star_of
 
 TABLE, ROW = "sqlgen_trial", "sqlgen_row"
 #: An engine's time grows much faster than a flat sum's length, and some refuse a few hundred terms.
 _LONGEST_SUM = 40
 
 
-def trial_query(query: exp.Select, reader: Query, *, is_native: bool) -> str:
+def trial_query(reader: Query, *, is_native: bool) -> str:
     """This takes the tree apart. Each row of the result has its number in the column ROW."""
+    query = reader.query
     _prune(query, reader)
     if not is_native:
         _keep_meaning(query, reader)
@@ -49,27 +51,28 @@ def _prune(query: exp.Select, reader: Query) -> None:
 
 
 def _blank(item: exp.Expr) -> exp.Expr:
-    name = item.args["alias"] if isinstance(item, exp.Alias) else item.this if isinstance(item, exp.Column) else None
-    return exp.Alias(this=exp.Null(), alias=name) if name else exp.Null()
+    return exp.Alias(this=exp.Null(), alias=name) if (name := name_of(item)) else exp.Null()
 
 
 def _keep_meaning(query: exp.Select, reader: Query) -> None:
     """What a translation to DuckDB would lose."""
-    truncated = set(map(id, reader.truncated))
     for node in reversed(list(query.walk())):  # children first
-        if id(node) in truncated:
-            whole = exp.Mul(this=exp.Sign(this=node.copy()), expression=exp.Floor(this=exp.Abs(this=node.copy())))
-            node.replace(exp.Paren(this=whole))
-        elif (same := _for_duckdb(node, reader.habits.bare_scale)) is not None:
+        if plain := reader.restated.get(id(node)):
+            node.replace(whole := exp.Paren(this=parse_one(plain)))
+            for hole in list(whole.find_all(exp.Placeholder)):
+                hole.replace(exp.Paren(this=node.copy()))
+        elif (same := _for_duckdb(node, reader.habits)) is not None:
             node.replace(same)
 
 
-def _for_duckdb(node: exp.Expr, bare_scale: int | None) -> exp.Expr | None:
+def _for_duckdb(node: exp.Expr, habits: Habits) -> exp.Expr | None:
     match node:
         case exp.Literal(is_string=False, name=digits) if "." in digits and "e" not in digits.lower():
             node.set("this", f"{digits}e0")  # DuckDB refuses a product of decimals with more than 38 places
         case exp.DataType(this=exp.DataType.Type.DECIMAL, expressions=[]):
-            return exp.DataType.build("DOUBLE" if bare_scale is None else f"DECIMAL(38, {bare_scale})")
+            return exp.DataType.build("DOUBLE" if habits.bare_scale is None else f"DECIMAL(38, {habits.bare_scale})")
+        case exp.Like() if habits.ignores_case:
+            return exp.ILike(**node.args)
         case exp.Round(args={"decimals": exp.Literal(name=places)}) if not node.args.get("truncate"):
             scale = exp.Literal.number(f"1e{places}")  # sqlglot would cast a double to three places first
             whole = exp.Round(this=exp.Mul(this=exp.Paren(this=node.this), expression=scale))

@@ -33,6 +33,13 @@ class Edited(NamedTuple):
     suffix: str = ""
 
 
+def as_exact(value: Value) -> Value:
+    """Text that is compared byte for byte."""
+    if isinstance(value, Edited):
+        return value._replace(text=value.text._replace(is_exact=True))
+    return value._replace(kind="text", is_exact=True) if isinstance(value, Typed) else value
+
+
 def typed_as(node: Node, operands: Iterable[Typed]) -> Typed:
     """With the type that these operands have in common."""
     given = list(operands)
@@ -74,6 +81,8 @@ class Row:
     condition: Node = ONE
     #: After SELECT DISTINCT: the columns that tell it from the other rows.
     keys: tuple[Cell, ...] | None = None
+    #: The columns that it is joined USING. Such a name, with no table before it, is the other side's.
+    using: frozenset[str] = frozenset()
 
 
 #: The last three are an array, a map and a struct.

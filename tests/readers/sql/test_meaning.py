@@ -74,6 +74,43 @@ def test_the_spec_scores_as_the_real_engine_does(dialect, read, request):
         assert_means_the_same(read, engine, expression)
 
 
+def test_a_view_as_postgres_prints_it_keeps_its_meaning(read, postgres_engine):
+    load_numbered(postgres_engine, ROWS)
+    expression = """+1.5 + 2 * x + CASE WHEN y BETWEEN SYMMETRIC 3 AND 1 THEN -0.2 ELSE 0 END
+        + CASE WHEN g::CHAR(1) = 'n' THEN 7 WHEN g NOT IN ('a', 'b') THEN 1 WHEN g IN ('a', 'z') THEN 2 ELSE 3 END"""
+    postgres_engine.execute(f"CREATE TEMP VIEW printed AS SELECT {ROW}, {expression} AS score FROM {SOURCE}")
+    (printed,) = postgres_engine.query("SELECT pg_get_viewdef('printed') AS sql")["sql"].to_pylist()
+    theirs = in_row_order(postgres_engine.query("SELECT * FROM printed"))["score"].to_pylist()
+    np.testing.assert_allclose(score(read(printed, "postgres", data=ROWS), ROWS)["prediction"], np.array(theirs, float))
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sql", "expected"),
+    [
+        ("postgres", "WITH a AS (SELECT 2 * x AS x FROM t) INSERT INTO b (s) SELECT 1 + x FROM a", [6, 8]),
+        ("duckdb", "INSERT INTO b (eta, s) SELECT 2 * x AS z, 1 + z AS w FROM t", [6, 8]),
+        (
+            "postgres",
+            "SELECT x + COALESCE(w, 0) + CASE g WHEN 'south' THEN 10 ELSE 0 END AS s "
+            "FROM t LEFT JOIN (VALUES ('North', 1), ('West', 2)) AS v (g, w) USING (g)",
+            [3.5, 13.5],
+        ),
+        ("postgres", "SET search_path TO a, b; SELECT x + (g::CHAR = 'N')::INT AS s FROM t", [3.5, 3.5]),
+        ("tsql", "x + IIF(CONVERT(VARCHAR(2), g) = 'so', 1, 0)", [2.5, 4.5]),
+        ("tsql", "x + ISNULL(n, 35.5) + ISNULL(n, 35.0) / 10", [5.5, 41.5]),
+        ("tsql", "POWER(2.0, x)", [5.7, 11.3]),
+        ("mysql", "x + IF(g LIKE 'n%', 1, 0)", [3.5, 3.5]),
+        ("mysql", "x + IF(n, 1, 0)", [3.5, 3.5]),
+        ("sqlite", "MOD(x, 2) + x % 2", [0.5, 2.5]),
+        ("postgres", "{fn LOG({fn EXP(x)})} + {fn CONVERT({fn IFNULL(n, 1)}, SQL_DOUBLE)} / 2", [4, 4]),
+    ],
+)
+def test_what_a_translation_would_lose_is_kept(dialect, sql, expected, read):
+    """The proof runs sqlglot's reading of the text, and so cannot show these. The values are worked out by rule."""
+    rows = {"x": [2.5, 3.5], "g": ["North", "south"], "n": [3, None]}
+    np.testing.assert_allclose(score(read(sql, dialect, data=rows), rows)["prediction"], expected)
+
+
 numbers = st.sampled_from(["0", "1", "2.5", "-0.5", "24", "25"])
 columns = st.sampled_from(["x", "y"])
 

@@ -26,6 +26,15 @@ REFUSED = {
     "computes nothing": "SELECT id, 2 AS version FROM t",
     "both as text and as a number": "x + CASE WHEN x = 'a' THEN 1 ELSE 0 END",
     "line 1: text can be tested for equality": "CASE WHEN g < 'm' THEN 1 ELSE 0 END",
+    "line 1: this is SAS code": "proc sql;\nselect 2 * x as s from t;\nquit;",
+    "line 2: this is SAS code": "select 2 * x as z,\n1 / (1 + exp(-calculated z)) as p from t",
+    "line 3: this is SAS code": "_LP0 = 0;\n_LP0 = _LP0 + 0.03 * AGE;\nif AGE = . then do;",
+    "line 1: IS is read only before NULL": "CASE WHEN age IS MISSING THEN 1 ELSE 0 END",
+    "line 1: integer_division can change": "SET integer_division = true;\nSELECT 7 / 2 * x AS s FROM t",
+    "line 2: two columns are called s": "SELECT 2 * x AS s,\n3 * x AS s FROM t",
+    "line 1: a spec can compare home with job only as numbers": "x + CASE WHEN home = job THEN 1 ELSE 0 END",
+    "line 1: .*numbers from 1 up": "x + CASE WHEN RIGHT(g, -1) = 'a' THEN 1 ELSE 0 END",
+    "line 1: the text 'a' is used as a number": "x + CASE WHEN g = CHR('a') THEN 1 ELSE 0 END",
     "nests deeper than the limit": "(" * 5000 + "x" + ")" * 5000,
     "longer than the limit": "x" + " " * 5_000_000,
 }
@@ -35,6 +44,19 @@ REFUSED = {
 def test_it_is_refused_with_its_line(message, read):
     with pytest.raises(InputError, match=rf"legacy\.sql: .*{message}"):
         read(REFUSED[message])
+
+
+@pytest.mark.parametrize(
+    ("message", "sql"),
+    [
+        ("variables are not read", "DECLARE @b FLOAT = 0.2;\nSELECT @b * x AS s FROM t"),
+        ("ANSI_NULLS", "SET ANSI_NULLS OFF\nGO\nSELECT IIF(x = NULL, 1, 2) + y AS s FROM t"),
+        ("'N' equals 'n' here only because", "x + IIF(LEFT(g, 1) = 'n', 1, 0)"),
+    ],
+)
+def test_what_only_sql_server_would_do_is_refused(message, sql, read):
+    with pytest.raises(InputError, match=f"line 1: {message}"):
+        read(sql, "tsql", levels={"g": ["North", "south"]})
 
 
 def test_the_dialect_and_the_column_must_be_known(read):

@@ -71,6 +71,13 @@ def test_many_levels_and_bands_read_back_as_one_model(dialect, read):
     assert_same_scores(model, back)
 
 
+@pytest.mark.parametrize("dialect", dialect_names())
+def test_dates_read_back(dialect, read):
+    coefficients = {"year(d)": 0.01, "month(d)": 0.1, "d": 0.001}
+    model = sqlgen.load({"link": "identity", "coefficients": coefficients, "inputs": {"d": {"type": "date"}}})
+    assert_same_scores(model, read(sqlgen.to_sql(model, dialect=dialect, table="t"), dialect))
+
+
 @pytest.mark.parametrize("dialect", ["duckdb", "postgres", "sqlite"])
 def test_a_calculation_reads_back(dialect, read):
     spec = sqlgen.load(ROOT / "examples" / "motor" / "premium.yaml")

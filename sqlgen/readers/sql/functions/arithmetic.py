@@ -8,8 +8,8 @@ from sqlglot import exp
 
 from sqlgen.errors import InputError
 from sqlgen.readers.core.symbolic import operations as ops
-from sqlgen.readers.core.symbolic.nodes import Apply, Constant, Node
-from sqlgen.readers.sql.functions.calls import MANY, Call, Rows, rows
+from sqlgen.readers.core.symbolic.nodes import ONE, Apply, Constant, Node
+from sqlgen.readers.sql.functions.calls import MANY, TRUNCATED, Call, Rows, rows
 from sqlgen.readers.sql.functions.texts import joined
 from sqlgen.readers.sql.values import Edited, Typed, Value, typed_as
 
@@ -75,7 +75,7 @@ def _quotient(call: Call) -> Typed:
         if isinstance(call.node, exp.Div) and whole is not result.node:
             call.remark(f"{call.shown} divides integers, which drops the remainder.")
         if always_drops:
-            call.reader.truncated.append(call.node)
+            call.restate(TRUNCATED)
             _show_integers(call)
         return Typed(whole)
     is_rounded = call.reader.habits.rounds_quotients and result.kind != "double"
@@ -102,11 +102,15 @@ def _power(call: Call) -> Typed:
             result = ops.apply("^", base.node, exponent.node)
     if call.dialect != "tsql" or base.kind == "double":
         return Typed(result, "double")
-    if not (exponent.kind == "integer" and ops.apply(">=", exponent.node, 0) is ops.constant(True)):
-        call.remark("SQL Server's POWER has only as many decimal places as its first argument.")
-        if call.reader.columns.is_integer(base, call.node, call.shown):
-            call.reader.truncated.append(call.node)
-            return Typed(ops.apply("trunc", result))
+    if base.kind == "integer" and exponent.kind == "integer" and ops.apply(">=", exponent.node, 0) is ONE:
+        return base._replace(node=result)
+    call.remark("SQL Server's POWER has only as many decimal places as its first argument.")
+    if call.reader.columns.is_integer(base, call.node, call.shown):
+        call.restate(TRUNCATED)
+        return Typed(ops.apply("trunc", result))
+    if call.parts[0].is_number and (places := len(call.parts[0].sql().partition(".")[2])) < 15:
+        call.restate(f"ROUND(:x * 1e{places}, 0) / 1e{places}")
+        result = ops.apply("round", result, places)
     return base._replace(node=result)
 
 
@@ -121,7 +125,8 @@ def _logarithm(*nodes: Node) -> Node:
 def _remainder(call: Call) -> Typed:
     """It has the sign of the first. SQLite's % drops the fractions first."""
     _show_integers(call)
-    top, bottom = (rounded(each, "trunc") if call.dialect == "sqlite" else each.node for each in call.scalars)
+    are_whole = call.dialect == "sqlite" and isinstance(call.node, exp.Mod)
+    top, bottom = (rounded(each, "trunc") if are_whole else each.node for each in call.scalars)
     whole = ops.apply("*", bottom, ops.apply("trunc", ops.apply("/", top, bottom)))
     return typed_as(ops.apply("-", top, whole), call.scalars)
 

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from sqlgen.readers.sql.expressions import Reader
 
 MANY = math.inf
+TRUNCATED = "SIGN(:x) * FLOOR(ABS(:x))"
 
 
 @dataclass
@@ -45,6 +46,10 @@ class Call:
 
     def remark(self, text: str) -> None:
         self.reader.remarks.add(self.node, text)
+
+    def restate(self, plain: str, part: exp.Expr | None = None) -> None:
+        """If DuckDB runs the proof in this dialect's place, it runs `plain`, in which :x is the call or its part."""
+        self.reader.restated[id(part or self.node)] = plain
 
     def value(self, part: int | exp.Expr) -> Value:
         return self.reader.value(self.parts[part] if isinstance(part, int) else part, self.scope)

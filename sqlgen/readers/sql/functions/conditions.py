@@ -3,16 +3,17 @@
 import math
 from collections.abc import Iterable, Sequence
 from functools import partial
+from typing import cast
 
 from sqlglot import exp
 
-from sqlgen.errors import option
+from sqlgen.errors import InputError, option
 from sqlgen.model import level_of
 from sqlgen.readers.core.features import balanced
 from sqlgen.readers.core.symbolic import operations as ops
 from sqlgen.readers.core.symbolic.nodes import NULL, ONE, ZERO, Constant, Field, Node, leaves
 from sqlgen.readers.core.symbolic.spellings import number_of
-from sqlgen.readers.sql.functions.calls import MANY, Call, Rows, rows
+from sqlgen.readers.sql.functions.calls import MANY, TRUNCATED, Call, Rows, rows
 from sqlgen.readers.sql.remarks import NO_BRANCH, Branch
 from sqlgen.readers.sql.values import Edited, Typed, Value, typed_as
 
@@ -63,7 +64,9 @@ def _ordered(comparison: str, call: Call, value: Typed, bound: Typed) -> Node:
 
 def _between(call: Call) -> Typed:
     value, low, high = call.scalars
-    return Typed(ops.all_of([_ordered(">=", call, value, low), _ordered("<=", call, value, high)]))
+    ways = [(low, high), (high, low)] if call.node.args.get("symmetric") else [(low, high)]
+    tests = [ops.all_of([_ordered(">=", call, value, a), _ordered("<=", call, value, b)]) for a, b in ways]
+    return Typed(ops.any_of(tests))
 
 
 def among(call: Call, tested: Value, options: Sequence[Value]) -> Node:
@@ -71,27 +74,39 @@ def among(call: Call, tested: Value, options: Sequence[Value]) -> Node:
     texts = [node.value for node, *_ in listed if isinstance(node, Constant) and isinstance(node.value, str)]
     if isinstance(tested, Edited) and tested.suffix and len(texts) == len(listed):
         ends = (text.removesuffix(tested.suffix) for text in texts if text.endswith(tested.suffix))
-        tested, listed = tested.text._replace(kind="text", is_exact=True), [Typed(ops.constant(end)) for end in ends]
+        tested, listed = tested.text._replace(kind="text"), [Typed(ops.constant(end)) for end in ends]
     value = call.plain(tested)
     nodes = [_comparable(call, value, each) for each in listed]
     if call.reader.habits.ignores_case and not value.is_exact:
         nodes += _other_cases(call, value.node, [text for text in texts if ops.constant(text) in nodes])
     call.reader.columns.note_compared(value.node, nodes)
+    for other in listed:
+        call.reader.columns.note_equated(value, other, call.node)
     fixed = {each.value: ONE for each in nodes if isinstance(each, Constant) and each is not NULL}
     computed = [ops.compare("==", value.node, each) for each in nodes if each.columns or each is NULL]
     return ops.any_of([*[ops.recode(value.node, fixed, ZERO, NULL)] * bool(fixed or not computed), *computed])
 
 
+def _folded(text: str) -> str:
+    return text.casefold().rstrip(" ")
+
+
 def _other_cases(call: Call, node: Node, texts: list[str]) -> list[Node]:
-    columns, wanted = call.reader.columns, {text.casefold().rstrip(" "): text for text in texts}
+    columns, wanted = call.reader.columns, {_folded(text): text for text in texts}
     found = []
+    for made in (leaf.value for leaf in leaves(node) if isinstance(leaf, Constant) and isinstance(leaf.value, str)):
+        if made not in texts and (literal := wanted.get(_folded(made))) is not None:
+            raise InputError(
+                f"{made!r} equals {literal!r} here only because {call.reader.dialect.title} ignores letter case and "
+                "trailing spaces. Make the two alike, as with UPPER(RTRIM(...))."
+            )
     for column in (leaf.column for leaf in leaves(node) if isinstance(leaf, Field) and texts):
         call.remark(
             f"by default {call.reader.dialect.title} ignores letter case and trailing spaces here. A spec matches "
             f"text exactly, so it has only the query's spellings, and those that {option('data')} shows."
         )
         for spelling in columns.spellings.of(column):
-            if (literal := wanted.get(spelling.casefold().rstrip(" "), spelling)) != spelling:
+            if (literal := wanted.get(_folded(spelling), spelling)) != spelling:
                 columns.respelled.setdefault(column, {})[spelling] = literal
                 found.append(ops.constant(spelling))
     return found
@@ -110,14 +125,25 @@ def _equality(call: Call) -> Typed:
     if any(isinstance(each, exp.Null) for each in call.node.iter_expressions()):
         call.remark("a comparison with NULL is never true or false. IS NULL tests for it.")
     tested = Typed(_truth(call, first)) if isinstance(options[0], exp.Boolean) else call.value(first)
-    if isinstance(call.node, exp.EQ) and isinstance(options[0], exp.Any):
-        return Typed(among(call, tested, call.array(options[0].this)))
+    if array := _quantified(call.node, options[0]):
+        test = among(call, tested, call.array(array))
+        return Typed(test if isinstance(call.node, exp.EQ) else ops.negation(test))
     if isinstance(call.node, exp.In):
         table = None if options[0].arg_key == "expressions" else options[0]
         listed = call.reader.column_of(table, call.scope) if table else list(map(call.value, call.node.expressions))
         return Typed(among(call, tested, listed))
     test = equal(call, tested, call.value(options[0]))
     return Typed(ops.negation(test) if isinstance(call.node, exp.NEQ) else test)
+
+
+def _quantified(test: exp.Expr, right: exp.Expr) -> exp.Expr | None:
+    """The array of `= ANY (...)` or `<> ALL (...)`, which is how Postgres prints a view's IN and NOT IN."""
+    match test, right:
+        case (exp.EQ(), exp.Any(this=array)) | (exp.NEQ(), exp.All(this=array)):
+            return cast(exp.Expr, array)
+        case exp.NEQ(), exp.Anonymous(name="ALL" | "all", expressions=[array]):
+            return cast(exp.Expr, array)
+    return None
 
 
 def _same(call: Call, left: Value, right: Value) -> Node:
@@ -134,7 +160,7 @@ def _is(call: Call) -> Typed:
         case exp.Boolean(this=holds):
             test = ops.choose(_truth(call, 0), ops.constant(holds), ops.constant(not holds), ZERO)
         case _:
-            test = _same(call, call.value(0), call.value(1))
+            raise InputError("IS is read only before NULL, TRUE or FALSE.")
     return Typed(ops.negation(test) if call.node.args.get("negate") else test)
 
 
@@ -180,6 +206,20 @@ def _decode(call: Call) -> Typed:
     return _first_true(call, (_same(call, subject, call.value(key)) for key, _ in arms), arms, otherwise)
 
 
+def _coalesce(call: Call) -> Typed:
+    """SQL Server's ISNULL has the type of its first argument, so a mean that fills an integer column is cut."""
+    first, *others = call.scalars
+    if not call.node.args.get("is_null") or call.dialect != "tsql" or others[0].kind not in ("decimal", "double"):
+        return typed_as(balanced(ops.filled, call.nodes), call.scalars)
+    stand_in, whole = others[0].node, ops.apply("trunc", others[0].node)
+    if whole is not stand_in and call.reader.columns.is_integer(first, call.node, call.shown):
+        call.remark(f"{call.shown} has the type of its first argument, which drops the fraction of the second.")
+        stand_in = whole
+    if whole is stand_in:
+        call.restate(f"CAST({TRUNCATED} AS BIGINT)", call.parts[1])
+    return first._replace(node=ops.filled(first.node, stand_in))
+
+
 def _null_if(call: Call) -> Typed:
     value, other = call.scalars
     return value._replace(node=ops.choose(equal(call, value, other), NULL, value.node, value.node))
@@ -203,7 +243,7 @@ ROWS: Rows = {
     "nullsafeneq": (2, 2, lambda call: Typed(ops.negation(_same(call, call.value(0), call.value(1))))),
     "case": (1, MANY, _case),
     "decodecase": (3, MANY, _decode),
-    "coalesce": (1, MANY, lambda call: typed_as(balanced(ops.filled, call.nodes), call.scalars)),
+    "coalesce": (1, MANY, _coalesce),
     "nvl2": (3, 3, lambda call: typed_as(ops.switch(call.nodes[0], (), call.nodes[1:]), call.scalars[1:])),
     "nullif": (2, 2, _null_if),
     # A spec's numbers are finite.

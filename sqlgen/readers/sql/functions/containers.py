@@ -9,7 +9,7 @@ from sqlglot import exp
 
 from sqlgen.errors import InputError
 from sqlgen.readers.core.symbolic import operations as ops
-from sqlgen.readers.core.symbolic.nodes import NULL, ZERO, Constant, Node
+from sqlgen.readers.core.symbolic.nodes import NULL, Constant, Node
 from sqlgen.readers.sql.functions.calls import MANY, Call, Rows, rows
 from sqlgen.readers.sql.values import Cell, Row, Scope, Typed, Value, typed_as
 
@@ -72,13 +72,6 @@ def _looked_up(listed: Mapping[Any, Typed], key: Node) -> Typed:
     return typed_as(ops.by_cells(chosen), listed.values())
 
 
-def _position(call: Call) -> Typed:
-    """From 1. A value that is not listed gives NULL in DuckDB and Postgres, and 0 elsewhere."""
-    positions = {call.fixed(item): ops.constant(at) for at, item in reversed(list(enumerate(call.array(0), 1)))}
-    absent = NULL if call.dialect in ("duckdb", "postgres") else ZERO
-    return Typed(ops.recode(call.scalar(1).node, positions, absent, NULL))
-
-
 def bucket(call: Call, value: Typed, array: exp.Expr) -> Typed:
     """How many of the rising edges are at most the value."""
     edges = list(map(call.fixed, call.array(array)))
@@ -109,7 +102,6 @@ ROWS: Rows = {
     "tomap": (1, 1, _map),
     **rows("fromjson parsejson", 1, 2, lambda call: json_map(call.fixed(call.value(0)))),
     **rows("bracket elementat tupleelement jsonextractscalar", 2, 2, _element),
-    **rows("listposition arrayposition indexof", 2, 2, _position),
     **rows("widthbucket rangebucket", 2, 2, lambda call: bucket(call, call.scalar(0), call.parts[1])),
     "transform": (2, 2, _transformed),
 }

@@ -21,11 +21,21 @@ def as_date(call: Call, given: Value) -> Typed:
     return Typed(value.node, "date")
 
 
+def _date(call: Call) -> Typed:
+    return as_date(call, call.value(0))
+
+
 def _part(call: Call, part: str, operand: exp.Expr) -> Typed:
     if part not in ("year", "month"):
         raise InputError(f"of a date, only the year and the month are read. Compute {call.shown} as a column first.")
     is_whole = call.dialect != "postgres"  # whose EXTRACT gives a decimal
     return Typed(ops.apply(part, as_date(call, call.value(operand)).node), "integer" if is_whole else "decimal")
+
+
+def _formatted(call: Call) -> Typed:
+    """SQLite has no other way to take a part. It gives text, which arithmetic takes for the number."""
+    parts = {"%Y": "year", "%m": "month"} if call.dialect == "sqlite" else {}
+    return _part(call, parts.get(call.parts[1].name, ""), call.parts[0])
 
 
 def _difference(call: Call) -> Typed:
@@ -39,5 +49,7 @@ ROWS: Rows = {
     **rows("year month", 1, 1, lambda call: _part(call, call.node.key, call.parts[0])),
     "extract": (2, 2, lambda call: _part(call, call.parts[0].name.lower(), call.parts[1])),
     "datediff": (2, 3, _difference),
-    **rows("date tsordstodate timestrtotime", 1, 1, lambda call: as_date(call, call.value(0))),
+    "timetostr": (2, 2, _formatted),
+    **rows("date todate32 timestrtotime tsordstotimestamp", 1, 1, _date),
+    "tsordstodate": (1, 2, _date),  # SQL Server's comes with the day that stands for an empty text
 }

@@ -10,9 +10,9 @@ from sqlglot import exp
 
 from sqlgen.errors import InputError
 from sqlgen.readers.core.symbolic.operations import constant
-from sqlgen.readers.core.symbolic.spellings import as_text
+from sqlgen.readers.core.symbolic.spellings import as_text, number_of
 from sqlgen.readers.sql.functions.calls import MANY, Call, Rows, rows
-from sqlgen.readers.sql.values import Typed, Value
+from sqlgen.readers.sql.values import Typed, Value, as_exact
 
 _GLOB = str.maketrans({"%": "*", "_": "?", "*": "[*]", "?": "[?]", "[": "[[]"})
 
@@ -31,10 +31,13 @@ def joined(call: Call, parts: Sequence[Value]) -> Value:
 
 
 def _edit(function: Callable[..., str | float | None], kinds: str, call: Call) -> Value:
-    """`kinds` has a letter for each further argument: t for text, n for a number."""
+    """`kinds` has a letter for each further argument: t for text, n for a count or position."""
     settings = [call.fixed(call.value(part)) for part in call.parts[1:]]
-    if any(isinstance(each, str) != (kind == "t") for each, kind in zip(settings, kinds, strict=False)):
-        raise InputError(f"{call.shown} has an argument of the wrong type.")
+    for setting, kind in zip(settings, kinds, strict=False):
+        if isinstance(setting, str) != (kind == "t") or (kind == "n" and setting < 1):
+            raise InputError(
+                f"{call.shown} is read only with text, and numbers from 1 up. Compute it as a column first."
+            )
     return call.edited(call.value(0), lambda each: function(each, *settings))
 
 
@@ -44,8 +47,6 @@ def _trim(call: Call) -> Value:
 
 
 def _substring(each: str, start: float, length: float = math.inf) -> str:
-    if start < 1:
-        raise InputError("SUBSTRING is read only from position 1 or later.")
     return each[int(start) - 1 :][: int(min(length, len(each)))]
 
 
@@ -69,7 +70,7 @@ def _collated(call: Call) -> Value:
     value, collation = call.value(0), call.parts[1].name
     if re.search(r"(?i)nocase|(?:^|[_-])[ca]i(?:$|[_-])|insensitive|lcase", collation):
         raise InputError(f"a spec matches text exactly, and the collation {collation} does not. Use LOWER() instead.")
-    return value._replace(kind="text", is_exact=True) if isinstance(value, Typed) else value
+    return as_exact(value)
 
 
 def _from_hex(call: Call) -> Typed:
@@ -106,7 +107,7 @@ ROWS: Rows = {
     **rows("hexstring unhex fromhex", 0, 1, _from_hex),
     **rows("decode fromvarbyte", 1, 3, lambda call: call.value(0)),
     "introducer": (1, 2, lambda call: call.value(-1)),
-    "chr": (1, 1, lambda call: text(chr(int(call.fixed(call.value(0))) % 0x110000))),
+    "chr": (1, 1, lambda call: text(chr(int(number_of(_fixed_text(call, call.value(0)))) % 0x110000))),
     **rows("split regexpsplit", 2, 2, _split),
     "concatws": (2, MANY, lambda call: _with_separator(call, call.scalars[0], call.scalars[1:])),
     "arraytostring": (2, 2, lambda call: _with_separator(call, call.value(1), call.array(0))),
