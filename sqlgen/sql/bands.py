@@ -15,7 +15,7 @@ from sqlgen.sql.nodes import AND, OR, Named, Node, Noted, call, case, chain, com
 from sqlgen.sql.readings import Reader, is_alike_as_real
 
 _BRANCHES = 12  # of one CASE in a tree
-_MOST_SLOTS = 16_384
+_MOST_SLOTS, _MOST_CONSTANT_SLOTS = 16_384, 1_500
 #: Squeezes the line into slots that are narrowest near the centre. It is NULL for NaN and infinity.
 _SLOT = "TRY_CAST({middle} + {half} * (({x} - {centre}) / ({spread} + ABS({x} - {centre}))) AS BIGINT)"
 
@@ -45,9 +45,14 @@ def banded(reader: Reader, bands: Bands, results: Sequence[Node], *, are_literal
     if bands.include_end:
         comparisons[0], comparisons[-1] = "<", "<="
     intervals = list(map(Interval, comparisons, bands.edges, ["NULL", *(results[at] for at in starts)]))
+    x, is_column = _argument(reader, bands), isinstance(bands.argument, Column)
     is_finite = isinstance(bands.argument, Column) and reader.is_finite(bands.argument.name)
+    nulls: Branches = []
+    if missing and is_column and (is_nan := reader.dialect.lookups.late_nan):
+        nulls = [(compare(x, "IS", "NULL"), results[-1])]
+        missing = [(reader.dialect.node(is_nan, x=x), results[-1])] * (not is_finite)
     # NULL and NaN fail every test of an edge, so the missing bin can come last, where few rows reach it.
-    return case([*specials, *searched(reader, _argument(reader, bands), intervals, is_finite), *missing], tall=True)
+    return case([*nulls, *specials, *searched(reader, x, intervals, is_finite), *missing], tall=True)
 
 
 def key_position(reader: Reader, bands: Bands) -> Node:
@@ -59,7 +64,7 @@ def key_position(reader: Reader, bands: Bands) -> Node:
 
 
 def _around(specials: Branches, found: Node, missing: Branches) -> Node:
-    return case(specials, call("COALESCE", [found, case(missing)]) if missing else found, tall=True)
+    return case([*specials, *missing], found, tall=True)
 
 
 def searched(reader: Reader, x: Node, intervals: Sequence[Interval], is_finite: bool) -> Branches:
@@ -77,10 +82,9 @@ def searched(reader: Reader, x: Node, intervals: Sequence[Interval], is_finite: 
         return compare(x, "IS NOT", "NULL") if is_finite else compare(x, "<", dialect.double(math.inf))
 
     def branches(listed: Sequence[Interval]) -> Branches:
-        if len(listed) <= max(_BRANCHES, dialect.lookups.case_bands + 1):
+        if len(listed) <= _BRANCHES + 1:
             return [(test(interval), interval.result) for interval in listed]
-        size = max(4, math.ceil(len(listed) / _BRANCHES))
-        groups = batches(listed, size)
+        groups = batches(listed, math.ceil(max(math.sqrt(len(listed)), len(listed) / _BRANCHES)))
         return [
             (test(group[-1]), case(branches(group), tall=True) if group[1:] else group[0].result) for group in groups
         ]
@@ -133,7 +137,8 @@ def _by_slots(reader: Reader, x: Node, edges: list[float], name: str) -> Node:
     scope, dialect = reader.scope, reader.dialect
     slots, half, centre, spread = _slots([edge for edge in edges if edge < math.inf])
     runs = items(str(high - low) for low, high in pairwise([0, *slots, 2 * half + 1]))
-    firsts = scope.apply(dialect.lookups.repeated if scope.relation else dialect.lookups.repeated_in_lambda, runs=runs)
+    is_long = scope.relation and 2 * half > _MOST_CONSTANT_SLOTS
+    firsts = scope.apply(dialect.lookups.repeated_often if is_long else dialect.lookups.repeated, runs=runs)
     numbers = {"middle": half + 1, "half": half, "centre": centre, "spread": spread}
     slot = dialect.node(_SLOT, x=x, **{key: dialect.number(value) for key, value in numbers.items()})
     note = f"The first edge that {name} can be below. Finding it by arithmetic spares the other comparisons."

@@ -1,7 +1,7 @@
 """A spline or polynomial with its coefficients, fused into one polynomial for each interval.
 
-Each polynomial is in the distance from its own interval's knot. In powers of x itself, a spline on years or
-incomes would cancel away most of its digits.
+In powers of x itself, a spline on years would cancel away most of its digits. Wherever that could happen, each
+polynomial is in the distance from its own interval's knot.
 """
 
 import math
@@ -18,6 +18,7 @@ from sqlgen.sql.nodes import Node, case, product, total
 from sqlgen.sql.readings import Reader
 
 _MOST_WRITTEN_PIECES = 40
+_MOST_CANCELLED = 2_000  # how much powers of x itself may multiply the rounding error, at the very worst
 Powers = list[float]  # a polynomial's coefficients, the constant first
 
 
@@ -46,6 +47,9 @@ def curve(reader: Reader, basis: Basis, weights: Sequence[float]) -> Node:
     parts = list(map(_trimmed, _pieces(basis, weights)))
     if reader.dialect.lookups.element and len(parts) > _MOST_WRITTEN_PIECES:
         return _from_lists(reader, x, parts, short_label(argument))
+    degree = max(len(part.powers or ()) for part in parts) - 1
+    if degree > 1 and _is_near_zero(basis, degree):
+        parts = list(map(_about_zero, parts))
     intervals = [Interval("<", part.upper, _horner(reader, x, part)) for part in parts]
     if len(parts) == 1 and len(parts[0].powers or ()) > 1:
         return intervals[0].result
@@ -77,6 +81,17 @@ def _trimmed(piece: Piece) -> Piece:
     return piece
 
 
+def _is_near_zero(basis: Basis, degree: int) -> bool:
+    """Whether each interval is so wide, beside its distance from 0, that powers of x itself keep their digits."""
+    spans = () if isinstance(basis, Polynomial) else list(pairwise(dict.fromkeys(basis.knots)))
+    return bool(spans) and all(1 + 2 * abs(a) / (b - a) <= _MOST_CANCELLED ** (1 / degree) for a, b in spans)
+
+
+def _about_zero(piece: Piece) -> Piece:
+    is_curved = piece.powers and len(piece.powers) > 2  # a line would gain little, and is exact at its knot
+    return Piece(piece.upper, 0.0, _shifted(piece.powers or [], -piece.origin)) if is_curved else piece
+
+
 def _horner(reader: Reader, x: Node, piece: Piece) -> Node:
     if piece.powers is None:
         return "NULL"
@@ -85,7 +100,8 @@ def _horner(reader: Reader, x: Node, piece: Piece) -> Node:
     *lower, highest = piece.powers
     value: Node = number(highest) if lower else reader.dialect.double(highest)
     for coefficient in reversed(lower):  # nested to the left, which costs a parser's stack far less
-        value = total([product([value, distance]), number(coefficient)], tall=False)
+        value = product([value, distance])
+        value = total([value, number(coefficient)], tall=False) if coefficient else value
     return value
 
 

@@ -80,7 +80,8 @@ class Lookups:
     search: str
     list_part: str
     repeated: str
-    repeated_in_lambda: str
+    repeated_often: str
+    late_nan: str
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,7 @@ class Steps:
     without: str
     same: str
     longest_sum: int
+    paired_classes: int
     name_clash: Literal["replace", "restate", "join"]
     other_columns: str
     let: str
