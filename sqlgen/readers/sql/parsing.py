@@ -25,7 +25,9 @@ _BATCH_END = re.compile(r"^[ \t]*GO[ \t]*$", re.IGNORECASE | re.MULTILINE)
 #: Statements that may stand beside the query. None is run.
 _BESIDE = exp.Drop | exp.Use | exp.Set | exp.Grant | exp.Comment | exp.Transaction | exp.Commit | exp.Semicolon
 #: Settings under which the same query gives other scores.
-_SETTING = re.compile(r"(?i)(?:ansi_nulls|quoted_identifier)\W+off|sql_mode|integer_division|div_precision\w*|\w*collation")
+_SETTING = re.compile(
+    r"(?i)(?:ansi_nulls|quoted_identifier)\W+off|sql_mode|integer_division|div_precision\w*|\w*collation"
+)
 _SAS = re.compile(r"(?i)\b(?:proc\s+sql|calculated\s+[\w.]+\s*[-+*/)]|then\s+do\s*;|run\s*;)|=\s*\.\s")
 #: ODBC's escapes, as SPSS Modeler writes them. sqlglot takes each for the dialect's own function of that name.
 _ODBC = {

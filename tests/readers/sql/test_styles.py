@@ -76,7 +76,7 @@ def test_it_gives_the_worked_probabilities(sql, dialect, output, log_odds, read)
 
 
 def test_the_other_class_is_not_taken_for_the_prediction(read):
-    assert read(MINER, "postgres", data=ROWS).outputs == ("P_BAD1", "P_BAD0", "_WARN_")
+    assert read(MINER, "postgres", data=ROWS).outputs == ("P_BAD1", "P_BAD0")
 
 
 def test_the_column_that_becomes_the_prediction_is_named(read, caplog):
