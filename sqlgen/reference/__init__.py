@@ -1,13 +1,11 @@
 """The reference scorer: the plain definitions in numpy, sharing no arithmetic with the SQL side."""
 
-from sqlgen.reference.adverse import pushes
 from sqlgen.reference.design import design_matrix, factor_values, linear_predictor, term_values
-from sqlgen.reference.evaluation import Evaluation, is_null
+from sqlgen.reference.evaluation import Evaluation, evaluate, is_null
 from sqlgen.reference.links import apply_link, inverse_link
 from sqlgen.reference.nulls import null_reasons
-from sqlgen.reference.rows import Floats, Rows
-from sqlgen.reference.scorer import Scores
-from sqlgen.reference.scores import evaluate, score, score_rows, scores_of
+from sqlgen.reference.rows import Floats, Rows, Scores
+from sqlgen.reference.scores import is_scored, score, score_rows, scores_of
 from sqlgen.reference.stand_ins import StandIns
 
 __all__ = [
@@ -22,9 +20,9 @@ __all__ = [
     "factor_values",
     "inverse_link",
     "is_null",
+    "is_scored",
     "linear_predictor",
     "null_reasons",
-    "pushes",
     "score",
     "score_rows",
     "scores_of",

@@ -25,6 +25,7 @@ from sqlgen.model import (
     Outputs,
     Predictor,
     Term,
+    axis_keys,
     input_names,
     substituted,
     walk,
@@ -33,7 +34,7 @@ from sqlgen.model.intervals import power_directions
 from sqlgen.model.parts import parts_of
 from sqlgen.model.uses import special_codes
 from sqlgen.reference.baseline import HEAD_START, row_of, typed_row
-from sqlgen.reference.design import factor_values
+from sqlgen.reference.design import factor_values, key_position
 from sqlgen.reference.rows import UNKNOWN, Rows
 
 #: What each factor that reads only one input gives there: a number, a key's position or a basis's values.
@@ -58,7 +59,7 @@ def pushes(model: Model, outputs: Outputs, fixed: Mapping[str, Level] | None = N
     for name, own in terms.items():
         source = model.inputs[name]
         origin = _at_baseline(source, own, stated[name]) if name in stated else _most_favourable(model, source, own)
-        less = [_scaled(_sliced(term, source, origin), -1) for term in own]
+        less = [_scaled(_sliced(model, term, origin), -1) for term in own]
         grouped.setdefault(source.label or name, []).extend([*own, *less])
     summed = {label: _summed(model, group) for label, group in grouped.items()}
     if all(push.intercept is None for push in summed.values()):
@@ -117,7 +118,7 @@ def _candidates(source: Input, terms: Sequence[Term]) -> Setting:
     """Each factor's value for every way in which the input can fall."""
     factors = _reading(source.name, terms)
     if len(factors) == 1 and isinstance(only := factors[0], Keyed) and not _is_limited(source, only):
-        return {only: np.arange(len(source.levels) if isinstance(only, Categorical) else only.size)}
+        return {only: np.arange(len(axis_keys(only, {source.name: source})))}
     bands = [factor for factor in factors if isinstance(factor, Bands)]
     codes, (low, high) = special_codes(bands, source.name), source.valid or (-math.inf, math.inf)
     edges = sorted(filter(math.isfinite, {0.0, low, high, *codes, *(edge for each in bands for edge in each.edges)}))
@@ -140,27 +141,21 @@ def _most_favourable(model: Model, source: Input, terms: Sequence[Term]) -> Sett
     for term in terms:
         own = [place for place, axis in enumerate(term.axes) if axis in candidates]
         others = [factor for factor in term.factors if factor not in candidates]
-        sizes = [
-            len(model.inputs[f.name].levels) if isinstance(f, Categorical) else getattr(f, "size", 0) for f in others
-        ]
+        # Times a plain number, which has no mean to go by, the term does not count.
+        count = math.prod(0 if isinstance(f, Expr) else len(axis_keys(f, model.inputs)) for f in others)
         totals: dict[Cell, float] = {}
         for cell, value in term.coefficients.items():
-            key = tuple(_position(source, term.axes[place], cell[place]) for place in own)
-            totals[key] = totals.get(key, 0.0) + (value / math.prod(sizes) if all(sizes) else 0.0)
+            key = tuple(key_position(term.axes[place], cell[place], model.inputs) for place in own)
+            totals[key] = totals.get(key, 0.0) + (value / count if count else 0.0)
         keys = zip(*(candidates[term.axes[place]].tolist() for place in own), strict=True) if own else [()] * len(harm)
         amounts = np.array([math.nan if UNKNOWN in key else totals.get(key, 0.0) for key in keys])
-        harm += math.prod(
-            (candidates[f] for f in term.factors if f in candidates and f not in term.axes), start=amounts
-        )
+        scalars = [candidates[f] for f in term.factors if f in candidates and f not in term.axes]
+        harm += math.prod(scalars, start=amounts)
     best = int(np.argmin(np.nan_to_num(harm, nan=math.inf)))
     return {factor: values[best] for factor, values in candidates.items()}
 
 
-def _position(source: Input, axis: Keyed | Basis, key: Level) -> int:
-    return source.positions[key] if isinstance(axis, Categorical) else int(key)
-
-
-def _sliced(term: Term, source: Input, setting: Setting) -> Term:
+def _sliced(model: Model, term: Term, setting: Setting) -> Term:
     """The term with one input held fixed."""
     scale = math.prod(setting[f] for f in term.factors if f in setting and isinstance(f, Expr))
     coefficients: dict[Cell, float] = {}
@@ -168,7 +163,7 @@ def _sliced(term: Term, source: Input, setting: Setting) -> Term:
         weight = scale
         for axis, key in zip(term.axes, cell, strict=True):
             if axis in setting:
-                position = _position(source, axis, key)
+                position = key_position(axis, key, model.inputs)
                 weight *= setting[axis][position] if isinstance(axis, Basis) else setting[axis] == position
         rest = tuple(key for axis, key in zip(term.axes, cell, strict=True) if axis not in setting)
         coefficients[rest] = coefficients.get(rest, 0.0) + float(weight * value)
@@ -188,7 +183,7 @@ def _summed(model: Model, terms: Sequence[Term]) -> Predictor:
     constant = merged.pop((), {}).get((), 0.0)
     match list(merged.items()):
         case [((Categorical() | Bands() as axis,), cells)]:
-            keys = model.inputs[axis.name].levels if isinstance(axis, Categorical) else range(axis.size)
+            keys = axis_keys(axis, model.inputs)
             # Rounded, so that 0.3 - 0.1 ties with 0.2.
             shifted: dict[Cell, float] = {(key,): float(f"{cells.get((key,), 0.0) + constant:.12g}") for key in keys}
             return Predictor(None, (Term((axis,), shifted),))

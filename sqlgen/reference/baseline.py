@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from sqlgen.errors import InputError, did_you_mean, listing, option
-from sqlgen.model import Basis, Input, Level, Model, Term, input_names, level_text
+from sqlgen.model import Basis, Input, Level, Model, Term, input_names
 from sqlgen.model.parts import parts_of
+from sqlgen.model.uses import require_level
 from sqlgen.reference.design import term_values
 from sqlgen.reference.rows import Rows, column_of
 from sqlgen.spec import values as spec_values
@@ -83,9 +84,8 @@ def _typed_value(source: Input, given: Level, place: str) -> Level:
     value = spec_values.level(given, read_as.type, place)
     if not read_as.is_value(value):
         raise InputError(f"{place}: {given!r} is not of type {source.type}. Give one value that the column can hold.")
-    if source.levels and value not in source.positions:
-        hint = did_you_mean(level_text(value), map(level_text, source.levels))
-        raise InputError(f"{place}: {value!r} is not a level.{hint} The levels are {listing(source.levels)}.")
+    if source.levels:
+        require_level(source, value, place)
     return value
 
 

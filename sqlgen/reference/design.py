@@ -1,6 +1,6 @@
 """Factors, terms and linear predictors, evaluated on rows. NaN stands for NULL throughout."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import reduce
 from itertools import compress
 from typing import Any
@@ -17,11 +17,14 @@ from sqlgen.model import (
     Const,
     Expr,
     Factor,
+    Input,
     IsIn,
     IsMissing,
     Keyed,
+    Level,
     Predictor,
     Term,
+    axis_keys,
     input_names,
 )
 from sqlgen.model.functions import FUNCTIONS
@@ -30,6 +33,8 @@ from sqlgen.reference.rows import UNKNOWN, Floats, Positions, Rows
 
 #: Above this many combinations of levels, a term's cells are searched and not laid out in an array.
 _LARGEST_DENSE_TABLE = 4_000_000
+#: Comparing with each of so few edges is quicker than a search.
+_FEW_EDGES = 32
 
 
 def finite(values: Floats) -> Floats:
@@ -90,18 +95,29 @@ def _bands(bands: Bands, rows: Rows) -> Positions:
 
 def band_keys(bands: Bands, x: Floats) -> Positions:
     """The band or special code of each number."""
-    positions = np.searchsorted(bands.edges, x, side="right" if bands.closed == "left" else "left") - 1
+    positions = _edges_passed(bands, x) - 1
     if bands.include_end:
         positions[x == bands.edges[0]] = 0
         positions[x == bands.edges[-1]] = bands.band_count - 1
-    positions[positions >= bands.band_count] = UNKNOWN  # NaN sorts after every edge
+    positions[positions >= bands.band_count] = UNKNOWN
     for key, code in enumerate(bands.specials, bands.band_count):
         positions[x == code] = key
     return positions
 
 
-def _size(axis: Keyed | Basis, rows: Rows) -> int:
-    return len(rows.inputs[axis.name].levels) if isinstance(axis, Categorical) else axis.size
+def _edges_passed(bands: Bands, x: Floats) -> Positions:
+    """NaN passes none of them or all, and either way is in no band."""
+    if len(bands.edges) > _FEW_EDGES:
+        return np.searchsorted(bands.edges, x, side="right" if bands.closed == "left" else "left")
+    passed = np.zeros(np.shape(x), dtype=np.uint8)
+    for edge in bands.edges:
+        passed += x >= edge if bands.closed == "left" else x > edge
+    return passed.astype(np.intp)
+
+
+def key_position(axis: Keyed | Basis, key: Level, inputs: Mapping[str, Input]) -> int:
+    """What `factor_values` gives for a row with this key, or the column that it gives for this basis function."""
+    return inputs[axis.name].positions[key] if isinstance(axis, Categorical) else int(key)
 
 
 def _cell_positions(term: Term, rows: Rows) -> Positions:
@@ -113,10 +129,13 @@ def _cell_positions(term: Term, rows: Rows) -> Positions:
     return positions
 
 
-def _look_up(keyed: list[Keyed], cells: Positions, values: Floats, rows: Rows) -> Floats:
+def _look_up(term: Term, rows: Rows) -> Floats:
     """The value of each row's cell: 0 where none is listed, and NULL where a key is unknown."""
-    keys = [factor_values(axis, rows) for axis in keyed]
-    shape = [_size(axis, rows) + 1 for axis in keyed]  # UNKNOWN, being -1, finds the spare last place
+    cells, values = _cell_positions(term, rows), np.fromiter(term.coefficients.values(), np.float64)
+    keys = [factor_values(axis, rows) for axis in term.axes]
+    shape = [
+        len(axis_keys(axis, rows.inputs)) + 1 for axis in term.axes
+    ]  # UNKNOWN, being -1, finds the spare last place
     if np.prod(shape, dtype=float) <= _LARGEST_DENSE_TABLE:
         table = np.full(shape, np.nan)
         table[(slice(-1),) * len(shape)] = 0.0
@@ -140,31 +159,26 @@ def term_values(term: Term, rows: Rows) -> Floats:
     elif len(term.axes) == 1 and isinstance(basis := term.axes[0], Basis):
         weights = np.array([term.coefficients.get((position,), 0.0) for position in range(basis.size)])
         total = basis_values(basis, factor_values(basis.argument, rows), weights)
+    elif any(isinstance(axis, Basis) for axis in term.axes):
+        total = _sum_of_products(term, rows)
     else:
-        total = _sum_over_cells(term, rows)
+        total = _look_up(term, rows)
     return np.asarray(reduce(np.multiply, _scalars(term, rows), total))
 
 
-def _sum_over_cells(term: Term, rows: Rows) -> Any:
-    cells = _cell_positions(term, rows)
-    values = np.fromiter(term.coefficients.values(), np.float64)
-    if not (bases := [at for at, axis in enumerate(term.axes) if isinstance(axis, Basis)]):
-        return _look_up([axis for axis in term.axes if isinstance(axis, Keyed)], cells, values, rows)
-    # Along its shorter side, so that a spline with thousands of knots is never a column for each.
-    is_basis = np.arange(len(term.axes)) == bases[0]
-    sides = [np.unique(cells[:, side], axis=0, return_inverse=True)[1].ravel() for side in (is_basis, ~is_basis)]
-    by_function = sides[0].max() <= sides[1].max()
-    slices: dict[int, list[tuple[Cell, float]]] = {}
-    for at, item in zip(sides[not by_function].tolist(), term.coefficients.items(), strict=True):
-        slices.setdefault(at, []).append(item)
-    total: Any = 0.0
-    for items in slices.values():
-        product: Any = 1.0
-        for side, has_weights in ((is_basis, not by_function), (~is_basis, by_function)):
-            own = {tuple(compress(cell, side)): value if has_weights else 1.0 for cell, value in items}
-            product = product * term_values(Term(tuple(compress(term.axes, side)), own), rows)
-        total += product
-    return total
+def _sum_of_products(term: Term, rows: Rows) -> Any:
+    """A basis times other axes, summed along the shorter side: thousands of knots are never a column each."""
+    first = next(axis for axis in term.axes if isinstance(axis, Basis))
+    sides = [axis == first for axis in term.axes], [axis != first for axis in term.axes]
+    short, long = sorted(sides, key=lambda side: len({tuple(compress(cell, side)) for cell in term.coefficients}))
+    slices: dict[Cell, dict[Cell, float]] = {}
+    for cell, value in term.coefficients.items():
+        slices.setdefault(tuple(compress(cell, short)), {})[tuple(compress(cell, long))] = value
+    short_axes, long_axes = tuple(compress(term.axes, short)), tuple(compress(term.axes, long))
+    return sum(
+        term_values(Term(short_axes, {cell: 1.0}), rows) * term_values(Term(long_axes, coefficients), rows)
+        for cell, coefficients in slices.items()
+    )
 
 
 @np.errstate(all="ignore")

@@ -8,13 +8,26 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sqlgen.model import Calculation, Categorical, Choice, Const, Factor, Formula, Level, Outputs, Scored, Value
+from sqlgen.model import (
+    Calculation,
+    Choice,
+    Const,
+    Factor,
+    Formula,
+    Level,
+    Outputs,
+    Scored,
+    Spec,
+    Value,
+    as_calculation,
+    axis_keys,
+    input_names,
+)
 from sqlgen.model.dependents import stepped_values, uses_of
-from sqlgen.model.factors import input_names
 from sqlgen.model.uses import special_codes
-from sqlgen.reference.design import factor_values
-from sqlgen.reference.rows import Mask, Rows, column_of
-from sqlgen.reference.scorer import Scores, labels_at, model_parts
+from sqlgen.reference.design import factor_values, key_position
+from sqlgen.reference.predictions import labels_at, model_parts
+from sqlgen.reference.rows import Mask, Rows, Scores, column_of
 
 
 @dataclass
@@ -36,6 +49,12 @@ class Evaluation:
         parts = self.parts[value]
         return is_null(parts["prediction" if "prediction" in parts else "predicted_class"])
 
+    @property
+    def lacks_output(self) -> Mask:
+        """Where any of the calculation's outputs is NULL."""
+        names = self.calculation.outputs or self.calculation.values
+        return np.asarray(np.any([self.unscored(name) for name in names], axis=0))
+
     @cached_property
     def counting(self) -> dict[str, Mask]:
         """By value, the rows in which it counts: not those for which a choice took another case."""
@@ -50,7 +69,7 @@ class Evaluation:
         """The rows in which a choice takes one of these cases."""
         choice, rows = self.calculation.values[name], self.rows[name]
         assert isinstance(choice, Choice)
-        return np.isin(factor_values(choice.by, rows), key_positions(choice, keys))
+        return np.isin(factor_values(choice.by, rows), [key_position(choice.by, key, choice.inputs) for key in keys])
 
 
 def is_null(values: NDArray[Any]) -> Mask:
@@ -58,7 +77,10 @@ def is_null(values: NDArray[Any]) -> Mask:
 
 
 @np.errstate(all="ignore")
-def evaluated(calculation: Calculation, rows: Rows, outputs: Outputs) -> Evaluation:
+def evaluate(spec: Spec, rows: Rows, outputs: Outputs) -> Evaluation:
+    """`rows` are for `spec.inputs`."""
+    calculation = as_calculation(spec)
+    outputs.columns(calculation)  # refuses options that the spec cannot serve
     evaluation = Evaluation(calculation, outputs, rows.count)
     stepped = stepped_values(calculation)
     for name, value in calculation.needed.items():
@@ -107,29 +129,19 @@ def _where_valid(parts: Scores, invalid: Mask | None) -> Scores:
     }
 
 
-def key_positions(choice: Choice, keys: list[Level]) -> list[int]:
-    """What `factor_values` gives for the rows that take these cases."""
-    by = choice.by
-    return [choice.inputs[by.name].positions[key] if isinstance(by, Categorical) else int(key) for key in keys]
-
-
 def _chosen(choice: Choice, rows: Rows) -> Scores:
-    keys = factor_values(choice.by, rows)
-    size = len(choice.inputs[choice.by.name].levels) if isinstance(choice.by, Categorical) else choice.by.size
-    branch_of = np.full(size + 1, -1)  # an unknown key, being -1, finds the spare last place
+    groups = [[key] for key in choice.cases] if choice.labels else list(choice.branches.values())
+    numbers = {key: number for number, keys in enumerate(groups) for key in keys}
+    # -1 is no case. An unknown key, being -1 too, finds the spare last place.
+    number_at = np.array([*(numbers.get(key, -1) for key in axis_keys(choice.by, choice.inputs)), -1])
+    taken = number_at[factor_values(choice.by, rows)]
     if choice.labels:
-        branch_of[key_positions(choice, list(choice.cases))] = range(len(choice.cases))
-        result = labels_at(choice.labels, branch_of[keys], branch_of[keys] < 0)
-        result = np.array(result, dtype=float) if choice.type == "number" else result
-        return _where_valid({"prediction": result}, _invalid(choice, rows, choice.by))
-    branch_of[key_positions(choice, [key for keys in choice.branches.values() for key in keys])] = [
-        number for number, keys in enumerate(choice.branches.values()) for _ in keys
-    ]
-    constants = [case.value if isinstance(case, Const) else np.nan for case in choice.branches]
-    branches = branch_of[keys]
-    result = np.array([*constants, np.nan])[branches]
+        result = labels_at(choice.labels, taken, taken < 0).astype(float if choice.type == "number" else object)
+    else:
+        constants = [case.value if isinstance(case, Const) else np.nan for case in choice.branches]
+        result = np.array([*constants, np.nan])[taken]
     for number, case in enumerate(choice.branches):
         if not isinstance(case, Const):
             invalid = _invalid(choice, rows, case)
-            np.copyto(result, factor_values(case, rows), where=(branches == number) & (invalid is None or ~invalid))
+            np.copyto(result, factor_values(case, rows), where=(taken == number) & (invalid is None or ~invalid))
     return _where_valid({"prediction": result}, _invalid(choice, rows, choice.by))

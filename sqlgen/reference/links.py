@@ -1,12 +1,13 @@
 """Links and their inverses, accurate in both tails."""
 
 from collections.abc import Callable
-from importlib import import_module
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from sqlgen.model import Link
+from sqlgen.model.functions import FUNCTIONS
 from sqlgen.reference.design import finite
 from sqlgen.reference.rows import Floats
 
@@ -18,11 +19,6 @@ class _Pair(NamedTuple):
     from_mean: Transform
 
 
-def _special(name: str) -> Transform:
-    """A function of scipy.special, which is slow to import and which only probit needs."""
-    return lambda values: np.asarray(getattr(import_module("scipy.special"), name)(values))
-
-
 def _cauchy_cdf(eta: Floats) -> Floats:
     return np.where(eta < -1, np.arctan(-1 / eta) / np.pi, 0.5 + np.arctan(eta) / np.pi)
 
@@ -30,7 +26,7 @@ def _cauchy_cdf(eta: Floats) -> Floats:
 _LINKS = {
     "identity": _Pair(np.copy, np.copy),
     "logit": _Pair(lambda eta: 1 / (1 + np.exp(-eta)), lambda mean: np.log(mean) - np.log1p(-mean)),
-    "probit": _Pair(_special("ndtr"), _special("ndtri")),
+    "probit": _Pair(partial(FUNCTIONS["normal_cdf"].numpy, np), partial(FUNCTIONS["normal_quantile"].numpy, np)),
     "cloglog": _Pair(lambda eta: -np.expm1(-np.exp(eta)), lambda mean: np.log(-np.log1p(-mean))),
     "loglog": _Pair(lambda eta: np.exp(-np.exp(-eta)), lambda mean: -np.log(-np.log(mean))),
     "cauchit": _Pair(_cauchy_cdf, lambda mean: -1 / np.tan(np.pi * mean)),

@@ -20,7 +20,8 @@ def null_reasons(evaluation: Evaluation, *, with_levels: bool = True) -> NDArray
     reasons: dict[str, NDArray[Any]] = {}
     for name, causes in null_causes(calculation).items():
         reason = reasons[name] = np.full(evaluation.count, None, dtype=object)
-        open_rows = evaluation.unscored(name).reshape(evaluation.count, -1).any(axis=1) if evaluation.count else reason
+        draws = evaluation.outputs.rows_each(calculation)
+        open_rows = evaluation.unscored(name).reshape(evaluation.count, draws).any(axis=1)
         for cause in causes:
             if not open_rows.any():
                 break

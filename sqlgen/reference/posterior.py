@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from sqlgen.batching import batches
 from sqlgen.model import Link, Model
 from sqlgen.reference.design import design_matrix, factor_values, finite
 from sqlgen.reference.links import inverse_link
@@ -21,14 +22,12 @@ def draw_matrix(model: Model) -> Floats:
 
 def products(model: Model, rows: Rows, matrix: Floats) -> Iterator[tuple[slice, Floats]]:
     """The design matrix times `matrix`, in blocks, each with the rows that it covers."""
-    design_rows, block_rows = (max(1, _DESIGN_CELLS // len(matrix)), max(1, _BLOCK_CELLS // max(1, matrix.shape[1])))
-    for first in range(0, rows.count, design_rows):
-        count = min(design_rows, rows.count - first)
-        frame = rows.table.slice(first, count) if model.inputs else {"row": np.arange(count)}
-        design = design_matrix(model.predictor, Rows(model.inputs, frame))
-        for start in range(0, count, block_rows):
-            block = design[start : start + block_rows] @ matrix
-            yield slice(first + start, first + start + len(block)), block
+    for part in batches(range(rows.count), max(1, _DESIGN_CELLS // len(matrix))):
+        frame = rows.table[part.start : part.stop] if model.inputs else {"row": np.array(part)}
+        design, first = design_matrix(model.predictor, Rows(model.inputs, frame)), part.start
+        for block in batches(design, max(1, _BLOCK_CELLS // max(1, matrix.shape[1]))):
+            yield slice(first, first + len(block)), block @ matrix
+            first += len(block)
 
 
 def linear_predictor_blocks(model: Model, rows: Rows) -> Iterator[tuple[slice, Floats]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +17,8 @@ from sqlgen.tabular.frames import Frame, as_table, row_count
 Floats = NDArray[np.float64]
 Positions = NDArray[np.intp]
 Mask = NDArray[np.bool_]
+#: Arrays by name. NULL is NaN among numbers, and None among labels.
+Scores = dict[str, NDArray[Any]]
 
 UNKNOWN = -1
 ARROW_TYPES = {
@@ -70,11 +72,13 @@ class Rows:
 
     def texts(self, name: str) -> pa.ChunkedArray:
         """The raw column, for a message."""
-        return _decoded(self.table[self.inputs[name].column]).cast(pa.string())
+        return decoded(self.table[self.inputs[name].column]).cast(pa.string())
 
     def _raw_numbers(self, name: str) -> Floats:
         source = self.inputs[name]
         raw = self.table[source.column]
+        if source.type == "number" and raw.type == pa.float64() and not source.levels:
+            return np.asarray(raw.to_numpy())
         column = raw if source.type == "integer" and pa.types.is_floating(raw.type) else self.column(name)
         column = column.cast(pa.int32()) if source.type == "date" else column
         return np.asarray(column.cast(pa.float64(), safe=False).to_numpy())
@@ -83,8 +87,9 @@ class Rows:
         source, values = self.inputs[name], self._raw_numbers(name)
         if np.isfinite(values).all():
             return values
-        stand_in = np.nan if source.missing is None else float(source.missing)
-        return np.nan_to_num(values, nan=stand_in, posinf=np.nan, neginf=np.nan)
+        if isinstance(source.missing, float | int):  # a level such as (missing) is no number
+            values = np.where(np.isnan(values), source.missing, values)
+        return np.where(np.isinf(values), np.nan, values)
 
     def positions(self, name: str, levels: Sequence[Level]) -> Positions:
         """Where in `levels` each raw value is, or UNKNOWN."""
@@ -94,7 +99,7 @@ class Rows:
             coded = raw.chunk(0)
             found = _index_in(coded.dictionary, source, levels).take(coded.indices)
         else:
-            found = _index_in(_decoded(raw), source, levels)
+            found = _index_in(decoded(raw), source, levels)
         return np.asarray(found.fill_null(UNKNOWN), dtype=np.intp)
 
     def levels(self, name: str) -> Positions:
@@ -114,6 +119,17 @@ def column_of(source: Input, values: Sequence[Level | None]) -> pa.Array:
     if source.type == "date":
         return pa.array([None if value is None else int(value) for value in values], pa.date32())
     return pa.array(values, pa.float64() if float in map(type, values) else ARROW_TYPES[source.type])
+
+
+def array_of(values: Sequence[Level | None] | Floats, kind: pa.DataType) -> pa.Array:
+    """In exactly this type. A date is given as its number of days, and NaN is NULL."""
+    array = pa.array(values, from_pandas=True)
+    return (array.cast(pa.int32()) if pa.types.is_date(kind) else array).cast(kind, safe=False)
+
+
+def values_of(column: pa.ChunkedArray) -> list[Level | None]:
+    """As a spec holds them, with a date as its number of days."""
+    return list((column.cast(pa.int32()).cast(pa.float64()) if pa.types.is_date(column.type) else column).to_pylist())
 
 
 def _index_in(column: pa.ChunkedArray, source: Input, levels: Sequence[Level]) -> pa.ChunkedArray:
@@ -141,7 +157,8 @@ def _through_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return (column if is_wide else column.cast(pa.string())).cast(pa.float64(), safe=False)
 
 
-def _decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
+def decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """A column of categories as the values that it stands for."""
     if not pa.types.is_dictionary(column.type):
         return column
     column = column.cast(pa.dictionary(pa.int32(), pa.string())) if _is_text(column.type.value_type) else column
@@ -155,7 +172,7 @@ def _is_text(kind: pa.DataType) -> bool:
 def _typed(column: pa.ChunkedArray, source: Input) -> pa.ChunkedArray:
     """Convert as the SQL does, and refuse where engines would disagree."""
     wanted = ARROW_TYPES[source.type]
-    column = _decoded(column)
+    column = decoded(column)
     kind = column.type
     if pa.types.is_floating(kind):
         column = column.cast(pa.float64())
@@ -167,11 +184,7 @@ def _typed(column: pa.ChunkedArray, source: Input) -> pa.ChunkedArray:
         return column if kind == wanted else pa.chunked_array([pa.nulls(len(column), wanted)])
     if source.type == "text":
         if not (_is_text(kind) or pa.types.is_integer(kind) or pa.types.is_date(kind)):
-            _refuse(
-                column,
-                source,
-                "Set the input's `type` to number, integer or boolean, or make the column text.",
-            )
+            _refuse(column, source, "Set the input's `type` to number, integer or boolean, or make the column text.")
         return column.cast(wanted)
     if source.type == "date" and not (pa.types.is_date(kind) or pa.types.is_timestamp(kind) or _is_text(kind)):
         _refuse(column, source, "Convert the column to dates, or remove the input's `type`.")

@@ -35,9 +35,9 @@ from sqlgen.reference.bases import basis_values
 from sqlgen.reference.design import factor_values, linear_predictor, term_values
 from sqlgen.reference.evaluation import Evaluation
 from sqlgen.reference.links import inverse_link
+from sqlgen.reference.predictions import probability_names
 from sqlgen.reference.rounding import ROUNDING, factor_scale
-from sqlgen.reference.rows import Floats, Rows
-from sqlgen.reference.scorer import Scores, probability_names
+from sqlgen.reference.rows import Floats, Rows, Scores
 
 #: SQL and the reference scorer agree within this share of the scale.
 TOLERANCE = 1e-12
@@ -95,7 +95,7 @@ def _scale_or_0(factor: Factor, rows: Rows) -> Floats:
 
 
 def _model_scales(model: Model, rows: Rows, outputs: Outputs, parts: Scores) -> Scales:
-    size, response = term_magnitudes(model, rows), model.response
+    size, response = _term_magnitudes(model, rows), model.response
     if isinstance(response, Mean):
         scales = _mean_scales(model, response, rows, outputs, parts, size)
     else:
@@ -126,9 +126,8 @@ def _mean_scales(model: Model, response: Mean, rows: Rows, outputs: Outputs, par
         size = _largest_magnitudes(model, rows, draws).repeat(draws.shape[1] if outputs.per_draw else 1)
     scales = {"linear_predictor": size}
     if model.draws and not outputs.per_draw:
-        scales |= zip(
-            ("prediction", *bounds), _posterior_scales(model, link, rows, outputs.coverage, size), strict=True
-        )
+        summary = _posterior_scales(model, link, rows, outputs.coverage, size)
+        scales |= zip(("prediction", *bounds), summary, strict=True)
     elif link.name == "identity" and _sums_exactly(model):
         scales = dict.fromkeys(("linear_predictor", "prediction"), np.zeros(rows.count))
     else:
@@ -151,7 +150,7 @@ def _sums_exactly(model: Model) -> bool:
 def _largest_magnitudes(model: Model, rows: Rows, matrix: Floats) -> Floats:
     """A bound on the terms' summed magnitudes, with any column of `matrix` as the coefficients."""
     largest = model.predictor.with_parameters(np.abs(matrix).max(axis=1, initial=0.0))
-    return term_magnitudes(replace(model, predictors=(largest,), draws={}, covariance=None), rows)
+    return _term_magnitudes(replace(model, predictors=(largest,), draws={}, covariance=None), rows)
 
 
 def _posterior_scales(model: Model, link: Link, rows: Rows, level: float, size: Floats) -> Floats:
@@ -181,7 +180,7 @@ def _interval_scales(
     return [errors + spread, *(_through_link(link, *pair) for pair in zip(ends, sizes, strict=True))]
 
 
-def term_magnitudes(model: Model, rows: Rows) -> Floats:
+def _term_magnitudes(model: Model, rows: Rows) -> Floats:
     total = np.full(rows.count, sum(abs(predictor.intercept or 0.0) for predictor in model.predictors))
     for term in model.terms():
         total += _magnitude(term, rows)
@@ -211,7 +210,7 @@ def _magnitude(term: Term, rows: Rows) -> Floats:
             nudged = basis_values(basis, x + ROUNDING * scale, signs)
             parts.append(1 + np.nan_to_num(np.abs(nudged - values).sum(axis=1)) / ROUNDING)
         if isinstance(basis, BSpline) and basis.outside == "periodic":  # a far-off phase has lost digits
-            parts.append(1 + np.abs(factor_values(basis.argument, rows)) / (basis.knots[-1] - basis.knots[0]))
+            parts.append(1 + np.abs(x) / (basis.knots[-1] - basis.knots[0]))
     return np.asarray(max(map(abs, term.coefficients.values())) * reduce(np.multiply, parts))
 
 

@@ -13,8 +13,8 @@ from sqlgen.files import StrPath
 from sqlgen.model import Calculation, Family, Mean, OutputOptions, Outputs, Spec, as_calculation
 from sqlgen.model.calculation import model_named
 from sqlgen.reference import Evaluation, Rows, evaluate, scores_of
+from sqlgen.reference.predictions import probability_names
 from sqlgen.reference.rows import Mask
-from sqlgen.reference.scorer import probability_names
 from sqlgen.synthetic.distributions import completed, draw_classes, draw_outcomes, is_possible_mean
 from sqlgen.synthetic.samplers import sampler_for
 from sqlgen.synthetic.samples import random_generator, with_columns

@@ -115,3 +115,24 @@ def test_two_factors_too_large_to_lay_out():
 def test_bad_frames(frame, message):
     with pytest.raises(sqlgen.InputError, match=message):
         sqlgen.score(sqlgen.load({"link": "logit", "coefficients": {"body_mass": 1, "g": {"a": 1}}}), frame)
+
+
+@pytest.mark.parametrize("count", [3, 80])
+@pytest.mark.parametrize("right", [False, True])
+def test_few_bands_and_many_match_pandas(count, right):
+    x = np.r_[np.arange(-1, count + 1.5, 0.5), np.nan]
+    spec = {"coefficients": {f"cut(x, {list(range(count + 1))}, right={right})": list(range(count))}}
+    np.testing.assert_array_equal(predict(spec, x=x), pd.cut(x, range(count + 1), right=right, labels=False))
+
+
+def test_reasons_do_not_depend_on_how_many_rows_there_are():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(50_000, 3)), columns=list("abc"))
+    model = sqlgen.load({"link": "identity", "coefficients": dict.fromkeys("abc", 1)})
+    scores = sqlgen.score(model, frame, reasons=3)
+    assert (scores.reason_1 == frame.abs().idxmax(axis=1)).all()
+    assert (scores.reason_3 == frame.abs().idxmin(axis=1)).all()
+
+
+def test_a_missing_level_of_an_earlier_number_is_checked():
+    cases = {"by": "half", "cases": {0.5: 1, "(missing)": 2}, "inputs": {"half": {"missing": "(missing)"}}}
+    assert sqlgen.check({"values": {"half": "exp(x) / 2", "chosen": cases}}, data={"x": [0.0, None]})

@@ -1,4 +1,4 @@
-"""Where each input of a model or calculation may lie, and values of the right type from there.
+"""Each column's span, from what the spec says of it.
 
 A declared range or list of levels is taken as it is. Otherwise the model is the only evidence: an input stays
 inside its functions' domains, reaches every knot, band and threshold, and failing those is given a size at which
@@ -8,10 +8,9 @@ it moves the linear predictor by a few units, around a value that the link does 
 import math
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 
 from sqlgen.errors import InputError
 from sqlgen.model import (
@@ -24,10 +23,8 @@ from sqlgen.model import (
     Factor,
     Input,
     IsIn,
-    Level,
     Mean,
     Model,
-    Outputs,
     Scored,
     Softmax,
     Spec,
@@ -39,65 +36,17 @@ from sqlgen.model import (
 from sqlgen.model.uses import special_codes
 from sqlgen.model.values import read_inputs
 from sqlgen.reference.design import linear_predictor
-from sqlgen.reference.domains import breaks_of, domain_of, sized_stretch
-from sqlgen.reference.evaluation import is_null
-from sqlgen.reference.rows import ARROW_TYPES, Floats, Mask, Rows
-from sqlgen.reference.scores import score_rows
+from sqlgen.reference.rows import Rows
+from sqlgen.reference.spans.domains import breaks_of, domain_of, sized_stretch
+from sqlgen.reference.spans.span import WHOLE_LIMITS, Span, draw
 
 #: Stands for every other value of a text input that the model only compares with some.
 OTHER_LEVEL = "other"
 
 #: These repeat all along the number line, so they say nothing of where an input lies.
 _PERIODIC = ("month", "weekday", "%%", "sin", "cos")
-#: 2020 to 2024, for a date of which nothing is known; and the days that every engine holds.
-_USUAL_DAYS, _ALL_DAYS = (18_262.0, 20_088.0), (-25_567.0, 120_000.0)
-
-
-@dataclass(frozen=True)
-class Span:
-    """A column's values: its `levels` if it has any, otherwise the numbers from `low` to `high`."""
-
-    type: ColumnType
-    low: float = 0.0
-    high: float = 1.0
-    levels: tuple[Level, ...] = ()
-    #: How far the numbers may be moved: the declared range, or else the functions' domain.
-    limits: tuple[float, float] = (-math.inf, math.inf)
-    #: Knots, band edges and thresholds, in the input's own units and in rising order.
-    breaks: tuple[float, ...] = ()
-    #: Beside these numbers, the bands' special codes, and None if they have a bin for NULL.
-    extras: tuple[float | None, ...] = ()
-    is_declared: bool = True  # and not made up from the model
-
-    @property
-    def is_whole(self) -> bool:
-        return self.type in ("integer", "date")
-
-    @property
-    def specials(self) -> list[float]:
-        return [code for code in self.extras if code is not None]
-
-    def column(self, numbers: Floats) -> pa.Array:
-        """These numbers in the column's type, with NULL for NaN."""
-        column = pa.array(np.ascontiguousarray(numbers), from_pandas=True)
-        return (column.cast(pa.int32()) if self.type == "date" else column).cast(ARROW_TYPES[self.type], safe=False)
-
-    def quantiles(self, shares: Floats) -> pa.Array:
-        """The values at these shares (0 to 1) of the way through the span; uniform shares give uniform values."""
-        if self.levels:
-            positions = np.minimum(shares * len(self.levels), len(self.levels) - 1).astype(np.intp)
-            return pa.array(self.levels, ARROW_TYPES[self.type]).take(positions)
-        if self.is_whole:
-            low, high = math.ceil(self.low), math.floor(self.high)
-            return self.column(np.minimum(low + np.floor(shares * (high - low + 1)), high))
-        return self.column(np.clip(self.low * (1 - shares) + self.high * shares, self.low, self.high))
-
-    def covering(self, shares: Floats) -> pa.Array:
-        """As `quantiles`, but each stretch between breaks gets an equal share, however narrow it is."""
-        edges = np.array([self.low, *(b for b in self.breaks if self.low < b < self.high), self.high])
-        if self.levels or len(edges) == 2:
-            return self.quantiles(shares)
-        return self.quantiles(np.interp(shares, np.linspace(0, 1, len(edges)), (edges - self.low) / np.ptp(edges)))
+#: 2020 to 2024, for a date of which nothing is known.
+_USUAL_DAYS = (18_262.0, 20_088.0)
 
 
 def spans_of(spec: Spec) -> dict[str, Span]:
@@ -132,24 +81,6 @@ def _spans_in(value: Value, types: Mapping[str, ColumnType]) -> dict[str, Span]:
     return _centred(model, spans) if model else spans
 
 
-def draw(spans: Mapping[str, Span], count: int, rng: np.random.Generator) -> pa.Table:
-    """Independent rows that reach every level and stretch between breaks equally often (a Latin hypercube).
-
-    A domain that binds several inputs, as in log(a - b), is not kept to: drop the rows that score NULL.
-    """
-    shares = ((rng.permutation(count) + rng.random(count)) / count for _ in spans)
-    return pa.table({name: span.covering(share) for (name, span), share in zip(spans.items(), shares, strict=True)})
-
-
-def is_scored(spec: Spec, rows: Rows) -> Mask:
-    """Whether each row gets a score, and not NULL. A lone model needs only its linear predictors."""
-    if not isinstance(spec, Model):
-        return np.asarray(~np.any([is_null(values) for values in score_rows(spec, rows, Outputs()).values()], axis=0))
-    masks = [np.isfinite(linear_predictor(predictor, rows, spec.offset)) for predictor in spec.predictors]
-    masks += [~rows.is_invalid(n, special_codes(spec.factors, n)) for n, source in spec.inputs.items() if source.valid]
-    return np.asarray(np.all(masks, axis=0))
-
-
 def _span(source: Input, kind: ColumnType, uses: Mapping[Factor, float], effect: float) -> Span:
     nodes = [node for factor in uses for node in walk(factor)]
     if source.levels or kind in ("boolean", "text"):
@@ -160,22 +91,19 @@ def _span(source: Input, kind: ColumnType, uses: Mapping[Factor, float], effect:
     own = [node for node in own if not any(isinstance(p, Call) and p.function in _PERIODIC for p in walk(node))]
     breaks = sorted({x for node in own for x in breaks_of(node, source)})
     limits = domain_of(_outermost(uses, own), source, breaks)
-    for bounds in filter(None, (source.valid, _ALL_DAYS if kind == "date" else None)):
+    for bounds in filter(None, (source.valid, WHOLE_LIMITS[kind] if kind == "date" else None)):
         limits = _clipped(bounds, limits)
     is_bounded = source.valid is not None and all(map(math.isfinite, source.valid)) and not breaks
     if declared := source.range or (source.valid if is_bounded else None):
         low, high = limits = _clipped(declared, limits)
     elif breaks:
-        # A spline's boundary knots are the ends of its data. Bands and thresholds have data beyond their breaks.
-        margin = (breaks[-1] - breaks[0]) / len(breaks) or (365.0 if kind == "date" else abs(breaks[0]) / 2) or 1.0
         knots = {x for node in own if isinstance(node, Basis) and len(breaks) > 1 for x in breaks_of(node, source)}
-        below, above = (0.0 if end in knots else margin for end in (breaks[0], breaks[-1]))
-        low = breaks[0] - below if breaks[0] <= 0 else max(breaks[0] - below, breaks[0] / 2)
-        low, high = _within((low, breaks[-1] + above), limits)
+        low, high = _within(_around(breaks, knots, kind), limits)
     else:
         low, high = _within(_USUAL_DAYS if kind == "date" else sized_stretch(source, uses, limits, effect), limits)
     bands = [node for node in nodes if isinstance(node, Bands) and input_names(node) == [source.name]]
-    extras = (*special_codes(uses, source.name), *[None] * any(node.missing for node in bands))
+    missing_bin = [None] if any(node.missing for node in bands) else []
+    extras = (*special_codes(uses, source.name), *missing_bin)
     span = Span(kind, low, high, limits=limits, breaks=tuple(breaks), extras=extras, is_declared=bool(declared))
     if span.is_whole and not declared:
         low, high = _clipped((low, max(high, low + 4)), limits)
@@ -183,6 +111,14 @@ def _span(source: Input, kind: ColumnType, uses: Mapping[Factor, float], effect:
     if span.is_whole and math.ceil(low) > math.floor(high):
         raise InputError(f"inputs.{source.name}.range: no integer lies between {low:g} and {high:g}. Widen it.")
     return span
+
+
+def _around(breaks: list[float], knots: set[float], kind: ColumnType) -> tuple[float, float]:
+    """A spline's boundary knots are the ends of its data. Bands and thresholds have data beyond their breaks."""
+    first, last = breaks[0], breaks[-1]
+    margin = (last - first) / len(breaks) or (365.0 if kind == "date" else abs(first) / 2) or 1.0
+    below, above = (0.0 if end in knots else margin for end in (first, last))
+    return first - below if first <= 0 else max(first - below, first / 2), last + above
 
 
 def _shared(readers: Mapping[Input, Span]) -> Span:

@@ -11,9 +11,7 @@ from sqlgen.reference import confidence, posterior
 from sqlgen.reference.design import linear_predictor
 from sqlgen.reference.explanations import explanation_parts
 from sqlgen.reference.links import inverse_link
-from sqlgen.reference.rows import Floats, Mask, Rows
-
-Scores = dict[str, NDArray[Any]]
+from sqlgen.reference.rows import Floats, Mask, Rows, Scores
 
 
 def model_parts(model: Model, rows: Rows, outputs: Outputs, fixed: Mapping[str, Level]) -> Scores:
@@ -34,7 +32,9 @@ def model_parts(model: Model, rows: Rows, outputs: Outputs, fixed: Mapping[str, 
         parts["predicted_class"] = labels_at(response.classes, likeliest, np.isnan(probabilities[0]))
     if outputs.per_draw:
         parts["draw"] = np.tile(numbers, rows.count)
-    return parts | explanation_parts(model, rows, outputs, etas[0], fixed) if outputs.explains else parts
+    if outputs.explains:
+        parts |= explanation_parts(model, rows, outputs, np.isnan(etas[0]), fixed)
+    return parts
 
 
 def probability_names(response: Softmax | Cumulative) -> list[str]:

@@ -30,13 +30,9 @@ def crossings(function: Function, usual: Floats, is_ordered: Mask, points: Seque
     first: Positions = np.searchsorted(values, targets)
     met = rows[first[np.isin(targets, values)]]
     crossed = (first > 0) & (first < len(values))
-    below, above = (
-        np.maximum(first[crossed, None] - 1 - reach, 0),
-        np.minimum(first[crossed, None] + reach, len(rows) - 1),
-    )
-    found = _narrowed(
-        function, rows[below.ravel()], rows[above.ravel()], is_ordered, targets[crossed].repeat(len(reach))
-    )
+    below = np.maximum(first[crossed, None] - 1 - reach, 0).ravel()
+    above = np.minimum(first[crossed, None] + reach, len(rows) - 1).ravel()
+    found = _narrowed(function, rows[below], rows[above], is_ordered, targets[crossed].repeat(len(reach)))
     return np.unique(np.vstack([met, *found]), axis=0)
 
 

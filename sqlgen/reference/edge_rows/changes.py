@@ -1,4 +1,4 @@
-"""Rows for a check that was given none. They are seeded, so a check, or a file made from one, repeats exactly."""
+"""The values that put a spec to the test: every level and cell, at and beside every edge, NULLs and extremes."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import count, pairwise, product
@@ -6,92 +6,27 @@ from itertools import count, pairwise, product
 import numpy as np
 import pyarrow as pa
 
-from sqlgen.model import Bands, Basis, Categorical, Expr, Input, Keyed, Level, Scored, Spec, as_calculation
+from sqlgen.model import Bands, Basis, Categorical, Column, Expr, Input, Keyed, Level, Scored, Spec, as_calculation
 from sqlgen.reference.bases import basis_values
-from sqlgen.reference.crossings import NUDGE, crossings
 from sqlgen.reference.design import band_keys
-from sqlgen.reference.edges import Edges, edges_of
-from sqlgen.reference.readings import Reading, computed, readings_of, values_of
-from sqlgen.reference.rows import Floats, Rows
-from sqlgen.reference.spans import draw, is_scored, spans_of
+from sqlgen.reference.edge_rows.crossings import NUDGE, crossings
+from sqlgen.reference.edge_rows.edges import Edges, edges_of
+from sqlgen.reference.edge_rows.readings import Reading, computed, readings_of
+from sqlgen.reference.rows import Floats, array_of, values_of
+from sqlgen.reference.spans.span import WHOLE_LIMITS
 
-USUAL_ROWS = 100
-EXTREMES = (0.0, 1.0, -1.0, 1e-9, 1e3, -1e3, 1e9, -1e9)
-#: The whole numbers that each type holds on every engine. ClickHouse's dates run from 1900 to 2299.
-_LIMITS = {"integer": (-(2**53), 2**53), "date": (-25_567, 120_000)}
+_EXTREMES = (0.0, 1.0, -1.0, 1e-9, 1e3, -1e3, 1e9, -1e9)
 #: A model with very many inputs has only some of them tried one at a time, to stay near this many values.
-_MOST_VALUES = 1_000_000
+MOST_VALUES = 1_000_000
 _MOST_BLOCKS = 32
 _MOST_COMPUTED = 200  # expressions whose edges are sought, at a few dozen evaluations each
 
 #: Values by column, each list to be laid over as many usual rows.
 Change = Mapping[str, Sequence[Level | None]]
-_Changes = Callable[[Reading], Iterable[Change]]
+_Kind = Callable[[Reading], Iterable[Change]]
 
 
-def usual_rows(spec: Spec) -> pa.Table:
-    """Ordinary rows, which score if any can."""
-    if not spec.inputs:
-        return pa.table({"no_input": [0]})
-    spans, random = spans_of(spec), np.random.default_rng(0)
-    for drawn in (USUAL_ROWS, 100 * USUAL_ROWS):  # a domain that binds several inputs may leave few
-        candidates = draw(spans, drawn, random)
-        if len(usual := scored_rows(spec, candidates)) >= USUAL_ROWS // 4:
-            break
-    return (usual if len(usual) else candidates).slice(0, USUAL_ROWS)
-
-
-def scored_rows(spec: Spec, table: pa.Table) -> pa.Table:
-    return table.filter(is_scored(spec, Rows(spec.inputs, table)))
-
-
-def covering_rows(spec: Spec) -> pa.Table:
-    """Rows that score, and that reach every level, listed cell of a term, and edge or knot of a raw input."""
-    usual = usual_rows(spec)
-    return scored_rows(spec, overlaid(usual, [{}, *_changes(spec, usual, _at_levels, _at_cells, _at_edges)]))
-
-
-def edge_rows(spec: Spec) -> pa.Table:
-    """The covering rows, and those of `edge_changes`."""
-    usual = usual_rows(spec)
-    changes = _changes(spec, usual, _at_levels, _at_cells, _at_edges, _beside_edges, _at_odd_values)
-    table = overlaid(usual, [{}, *changes])
-    if as_calculation(spec).lone or len(table) * table.num_columns > _MOST_VALUES // 10:
-        return table
-    # A cap or a grade may hide a change in one row, and show it in another.
-    return pa.concat_tables([table, *(overlaid(usual[start:], changes) for start in (1, 2) if start < len(usual))])
-
-
-def edge_changes(spec: Spec) -> list[Change]:
-    """Values at and beside every edge, then NULLs, unseen levels and extremes. Each holds over any usual row."""
-    return _changes(spec, usual_rows(spec), _at_edges, _beside_edges, _at_odd_values)
-
-
-def overlaid(usual: pa.Table, changes: Sequence[Change]) -> pa.Table:
-    """For each change, usual rows with those columns replaced; for an empty one, the usual rows."""
-    sizes = [max(map(len, change.values()), default=len(usual)) for change in changes]
-    base = np.arange(sum(sizes), dtype=np.intp) % len(usual)
-    placed: dict[str, list[tuple[int, Sequence[Level | None]]]] = {}
-    for start, change in zip(np.cumsum([0, *sizes]).tolist(), changes, strict=False):
-        for name, values in change.items():
-            placed.setdefault(name, []).append((start, values))
-    columns = {}
-    for name, column in zip(usual.column_names, usual.columns, strict=True):
-        taken, choices = base.copy(), values_of(column)
-        for start, values in placed.get(name, ()):
-            taken[start : start + len(values)] = np.arange(len(values)) + len(choices)
-            choices += values
-        columns[name] = _array(choices, column.type).take(taken)
-    return pa.table(columns)
-
-
-def _array(values: Sequence[Level | None] | Floats, kind: pa.DataType) -> pa.Array:
-    if pa.types.is_date(kind):
-        return pa.array(values, pa.float64()).cast(pa.int32()).cast(kind)
-    return pa.array(values).cast(kind)
-
-
-def _changes(spec: Spec, usual: pa.Table, *kinds: _Changes) -> list[Change]:
+def changes_of(spec: Spec, usual: pa.Table, kinds: Sequence[_Kind]) -> list[Change]:
     readings = list(readings_of(as_calculation(spec), usual))
     found: dict[object, Change] = {}
     for kind, reading in product(kinds, readings):
@@ -118,10 +53,7 @@ def _at_cells(reading: Reading) -> Iterator[Change]:
     for axes, cells in crossed.items():
         change = {}
         for axis, keys in zip(axes, zip(*cells, strict=True), strict=True):
-            source = (
-                reading.sources.get(axis.name) if isinstance(axis, Categorical) else reading.source_of(axis.argument)
-            )
-            if source:
+            if source := reading.source_of(Column(axis.name) if isinstance(axis, Categorical) else axis.argument):
                 reaching = _reaching(axis, source, reading)
                 change[source.column] = [reaching.get(key) for key in keys]
         yield change
@@ -149,7 +81,7 @@ def _edges_of(reading: Reading) -> dict[Expr, Edges]:
     return edges_of(reading.factors, reading.value.inputs, typical)
 
 
-def _at_edges(reading: Reading) -> Iterator[Change]:
+def at_edges(reading: Reading) -> Iterator[Change]:
     return _by_input(reading, _edges_of(reading), lambda source, edges: _around(source, list(edges.points)))
 
 
@@ -182,8 +114,8 @@ def _is_ordered(source: Input) -> bool:
 
 
 def _around(source: Input, points: list[float]) -> Sequence[float]:
-    if source.type in _LIMITS:
-        low, high = _LIMITS[source.type]
+    if source.type in WHOLE_LIMITS:
+        low, high = WHOLE_LIMITS[source.type]
         return sorted({int(point) + step for point in points if low < point < high for step in (-1, 0, 1)})
     return [*sorted(points), *((low + high) / 2 for low, high in pairwise(sorted(points)))]
 
@@ -208,24 +140,24 @@ def _at_computed_edges(reading: Reading, argument: Expr, points: list[float]) ->
         """A column with no order is held as the number of a usual row that has the value."""
         columns = {}
         for source, column, numbers in zip(sources, usual, matrix.T, strict=True):
-            numbers = np.clip(numbers.round(), *_LIMITS[source.type]) if source.type in _LIMITS else numbers
-            columns[source.column] = (
-                _array(numbers, column.type) if _is_ordered(source) else column.take(numbers.astype(int))
-            )
+            numbers = np.clip(numbers.round(), *WHOLE_LIMITS[source.type]) if source.type in WHOLE_LIMITS else numbers
+            if _is_ordered(source):
+                columns[source.column] = array_of(numbers, column.type)
+            else:
+                columns[source.column] = column.take(numbers.astype(int))
         return pa.table(columns)
 
     is_ordered = np.array(list(map(_is_ordered, sources)))
     start = [values_of(c) if ordered else np.arange(len(c)) for c, ordered in zip(usual, is_ordered, strict=True)]
-    found = table_of(
-        crossings(lambda rows: computed(alone, table_of(rows)), np.array(start, float).T, is_ordered, points)
-    )
+    matrix = crossings(lambda rows: computed(alone, table_of(rows)), np.array(start, float).T, is_ordered, points)
+    found = table_of(matrix)
     distinct = dict.fromkeys(zip(*map(values_of, found.columns), strict=True))
     return dict(zip(found.column_names, zip(*distinct, strict=True), strict=False))
 
 
 def _at_odd_values(reading: Reading) -> Iterator[Change]:
     sources = list(reading.sources.values())
-    stride = 1 + len(sources) * reading.usual.num_columns * len(EXTREMES) // _MOST_VALUES
+    stride = 1 + len(sources) * reading.usual.num_columns * len(_EXTREMES) // MOST_VALUES
     yield from ({source.column: _odd_values(source)} for source in sources[::stride])
     if stride == 1:
         return
@@ -254,5 +186,10 @@ def _odd_values(source: Input) -> list[Level | None]:
     if source.levels:
         return [None, _unseen_level(source)]
     if source.type == "date":
-        return [None, -1, 0, *_LIMITS["date"]]
-    return [None, *(EXTREMES if source.type == "number" else dict.fromkeys(map(int, EXTREMES)))]
+        return [None, -1, 0, *WHOLE_LIMITS["date"]]
+    return [None, *(_EXTREMES if source.type == "number" else dict.fromkeys(map(int, _EXTREMES)))]
+
+
+#: The changes that reach every part of a spec, and those that try to break it.
+COVERING: list[_Kind] = [_at_levels, _at_cells, at_edges]
+STRAINING: list[_Kind] = [_beside_edges, _at_odd_values]
