@@ -37,7 +37,19 @@ def syntax_of(node: Json) -> Syntax:
     if len(arguments) == 1 and function in ("-", "!"):
         return Apply("negative" if function == "-" else "not", arguments)
     tree = Apply(function, arguments, {key: syntax_of(value) for key, value in settings.items()})
+    if function == "round" and (digits := [*arguments[1:], *tree.keywords.values(), 0.0][0]) in range(1, 16):
+        return _rounded(arguments[0], 10.0 ** cast(float, digits))
     return Apply("coalesce", (tree, 0.0)) if function == "%in%" else tree  # NA %in% anything is FALSE
+
+
+def _rounded(x: Syntax, power: float) -> Syntax:
+    """R takes the nearer of the two candidates as doubles, so round(0.15, 1) is 0.1, though 0.15 * 10 is a tie."""
+    scaled_up = Apply("*", (x, power))
+    down, up = (Apply("/", (Apply(whole, (scaled_up,)), power)) for whole in ("floor", "ceiling"))
+    below, above = Apply("-", (x, down)), Apply("-", (up, x))
+    is_even = Apply("==", (Apply("%%", (Apply("floor", (scaled_up,)), 2.0)), 0.0))
+    goes_down = Apply("ifelse", (Apply("==", (below, above)), is_even, Apply("<", (below, above))))
+    return Apply("ifelse", (goes_down, down, up))
 
 
 def as_list(value: Json) -> list[Any]:

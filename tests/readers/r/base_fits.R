@@ -22,6 +22,7 @@ cases <- alist(
   transforms = lm(y ~ log(x) + I(x^2) + sqrt(x) + exp(-z) + abs(z) + log1p(count) + log10(age) + log(exposure, 2) + I(1 / x), d),
   hinges = lm(y ~ pmin(x, 4) + pmax(age - 50, 0) + ifelse(z > 0, z, 0) + I(x > 3 & z < 1) + I(!flag), d),
   rounding = lm(y ~ I(age %% 7) + I(age %/% 10) + round(count / 2) + sign(z) + trunc(3 * z) + as.integer(x > 4) + sin(2 * pi * x) + qlogis(x / 11), d),
+  decimal_ties = lm(y ~ round(age / 20, 1) + round(-age / 200, digits = 2) + round(5 * age, -1) + factor(round(count / 20, 1)), d),
   text_tests = lm(y ~ I(g == "y2") + I(h %in% c("east", "west")):x + I(gappy %in% "a") + as.numeric(odd != "NO"), d),
   imputed = lm(y ~ ifelse(is.na(holes), 0.5, holes) + is.na(holes), d),
   scaled = lm(y ~ scale(x) * g + scale(log(age), scale = FALSE) + scale(z, center = FALSE), d),
