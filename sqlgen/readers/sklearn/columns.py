@@ -1,10 +1,12 @@
 """The columns that pass from step to step of a pipeline."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from typing import Any
+
+import numpy as np
 
 from sqlgen.errors import InputError
 from sqlgen.model import Categorical, Column, Input, IsIn, IsMissing, Keyed, Level
@@ -32,6 +34,8 @@ class Table(Readings):
         self.holds_none: set[str] = set()
         #: For a column in which NULL was trained as a category, the level that stands for it.
         self.null_levels: dict[str, str] = {}
+        #: The columns that were trained as 4-byte floats, where that decides a level or a band.
+        self.singles: set[str] = set()
         #: The pandas types that some columns must have.
         self.frame_types: dict[str, str] = {}
         self.booleans = {name for name in self.of_column if sample.kind(name) == "boolean"}
@@ -111,3 +115,20 @@ def note_ranges(slots: Sequence[Slot], lows: Any, highs: Any) -> None:
         if isinstance(slot, Raw) and 0 < high - low < math.inf:
             digits = 2 - math.floor(math.log10(high - low))
             slot.table.ranges.setdefault(slot.name, (round(low, digits), round(high, digits)))
+
+
+def as_shown(slot: Slot, learnt: Iterable[float]) -> list[float]:
+    """A step that was fitted on 4-byte floats learnt 0.60000002, but SQL reads such a column as 0.6 in a test."""
+    exact = list(map(float, learnt))
+    if not isinstance(slot, Raw):
+        if any(float(np.float32(value)) == value != float(f"{value:.12g}") for value in exact):  # no double by chance
+            raise InputError(
+                "it reads a column that an earlier step computed in float32, so SQL could put a value on the other "
+                "side of an edge. Put this step first, or refit on X.astype(float)."
+            )
+        return exact
+    short = (float(f"{value:.6g}") for value in exact)
+    shown = [s if abs(s) < 2**24 and float(np.float32(s)) == v else v for s, v in zip(short, exact, strict=True)]
+    if not np.array_equal(shown, exact, equal_nan=True):
+        slot.table.singles.add(slot.name)
+    return shown

@@ -11,7 +11,7 @@ from sqlgen.model import Bands, Call, Categorical, Input, IsMissing, Keyed, Leve
 from sqlgen.readers.core.features import Feature
 from sqlgen.readers.core.readings import spare_level
 from sqlgen.readers.python.levels import plain
-from sqlgen.readers.sklearn.columns import Raw, Slot, keyed
+from sqlgen.readers.sklearn.columns import Raw, Slot, as_shown, keyed
 
 UNKNOWN = -1
 
@@ -74,7 +74,8 @@ def _grouped(categories: Sequence[Any], infrequent: Any) -> list[int]:
 
 
 def _coding(slot: Slot, categories: Any, accepts_unknown: bool) -> Coding:
-    places = {plain(category): at for at, category in enumerate(categories)}
+    labels = as_shown(slot, categories) if categories.dtype == np.float32 else categories
+    places = {plain(label): at for at, label in enumerate(labels)}
     if len(places) < len(categories):
         raise InputError("it has both None and NaN as categories, which SQL cannot tell apart. Use one, and refit.")
     if isinstance(slot, Raw) and None in places and categories[places[None]] is None:

@@ -14,7 +14,7 @@ from sqlgen.readers.core.assembly import Coded
 from sqlgen.readers.core.features import Feature, apply, clipped, combine
 from sqlgen.readers.curves import coded_columns
 from sqlgen.readers.python.levels import plain
-from sqlgen.readers.sklearn.columns import Raw, Slot, is_marked, keyed, note_ranges, number
+from sqlgen.readers.sklearn.columns import Raw, Slot, as_shown, is_marked, keyed, note_ranges, number
 from sqlgen.readers.sklearn.fits import named, value
 
 _OUTSIDE: dict[str, Outside] = {
@@ -109,7 +109,8 @@ def bins(discretizer: Any, slots: Sequence[Slot]) -> list[Slot]:
     note_ranges(slots, *zip(*((edges[0], edges[-1]) for edges in discretizer.bin_edges_), strict=True))
     features: list[Slot] = []
     for slot, edges in zip(slots, discretizer.bin_edges_, strict=True):
-        axis = Bands(number(slot).expression, (-math.inf, *edges[1:-1], math.inf), "left")
+        inner = np.minimum(edges[1:-1], as_shown(slot, edges[1:-1]))  # a value on an edge stays above it
+        axis = Bands(number(slot).expression, (-math.inf, *inner, math.inf), "left")
         if discretizer.encode == "ordinal":
             features.append(Feature.coded(axis, {band: float(band) for band in range(axis.size)}))
         else:

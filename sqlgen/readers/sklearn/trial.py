@@ -39,6 +39,7 @@ def table_oracle(library: str, spec: Spec, table: Table, own: Callable[[Any], Ma
     rows = trial_rows(spec).slice(0, max(_FEWEST_ROWS, _MOST_CELLS // max(1, len(table.fitted))))
     if len(rows) and (unseen := _unseen_levels(table)):
         rows = pa.concat_tables([rows, with_values(rows.slice(len(rows) - 1), unseen)])
+    rows = rows.cast(pa.schema(f.with_type(pa.float32()) if f.name in table.singles else f for f in rows.schema))
     try:
         return Oracle(library, predict, rows, predict(rows))
     except CheckError:  # a step may refuse a NULL that a later one would have imputed
@@ -78,6 +79,8 @@ def _as_fitted(rows: pa.Table, table: Table) -> Any:
 def _values(column: pa.ChunkedArray, name: str, table: Table) -> Any:
     if pa.types.is_boolean(column.type) and not any(source.levels for source in table.of_column[name]):
         column = column.cast(pa.float64())  # an imputer refuses booleans
+    if column.type == pa.float32():
+        column = column.cast(pa.float64())  # or the estimator would sum in seven digits
     values = column.to_numpy()
     marker: Any = None if name in table.holds_none else np.nan
     if values.dtype != object and not (column.null_count and marker is None):

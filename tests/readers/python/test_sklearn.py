@@ -8,6 +8,7 @@ import pytest
 from scipy.special import boxcox, inv_boxcox
 from sklearn import linear_model as lm
 from sklearn import preprocessing as pre
+from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import ColumnTransformer, TransformedTargetRegressor, make_column_selector
 from sklearn.decomposition import PCA
@@ -314,6 +315,28 @@ def test_a_bare_array_takes_names_and_its_coefficients_arrive_bit_for_bit():
     assert model.predictor.parameters == [1, 0.30000000000000004, 3]
     with pytest.raises(InputError, match="takes 2 columns"):
         sqlgen.load(estimator, names=["wt"])
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        pre.KBinsDiscretizer(4),
+        pre.OneHotEncoder(handle_unknown="ignore"),
+        pre.QuantileTransformer(n_quantiles=20),
+        pre.QuantileTransformer(n_quantiles=20, output_distribution="normal"),
+    ],
+    ids=str,
+)
+def test_a_fit_on_4_byte_floats_keeps_each_value_in_its_bin(step):
+    decimals = pd.DataFrame({"dose": np.resize([0.1, 0.3, 0.5, 0.6, 0.7, 1.1, 100.1], 400)})
+    singles = decimals.astype(np.float32)
+    pipeline = make_pipeline(step, lm.Ridge()).fit(singles, np.sin(9 * decimals.dose))
+    expected = pipeline.predict(singles.astype(float))
+    for frame in (singles, decimals):
+        assert sqlgen.score(pipeline, frame)["prediction"].to_numpy() == pytest.approx(expected, abs=1e-6)
+    assert sqlgen.check(pipeline, data=singles).passed
+    with pytest.raises(InputError, match="an earlier step computed"):
+        imported(make_pipeline(pre.StandardScaler(), clone(step), lm.Ridge()), frame=singles)
 
 
 def test_a_sample_says_where_to_check():
