@@ -8,7 +8,7 @@ from dataclasses import fields
 from functools import wraps
 from logging import getLogger
 from numbers import Real
-from types import UnionType
+from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
 from sqlgen.errors import InputError, did_you_mean
@@ -71,23 +71,22 @@ def _bound(title: str, signature: inspect.Signature, arguments: Any, keywords: M
     if not isinstance(given.get("dialect"), str | None):
         hint = " Give the rows as data=." if "data" in parameters else ""
         raise KeywordError(f"{title}(): the dialect must be a name, such as 'duckdb'.{hint}")
+    kinds = {name: _kinds(parameters[name].annotation) for name in given}
     for name, value in given.items():
-        if wanted := _misfit(value, parameters[name]):
+        if wanted := _misfit(value, kinds[name]):
             found = repr(value) if isinstance(value, str | Real | None) else f"a {type(value).__name__}"
             raise KeywordError(f"{title}(): {name} takes {wanted}, not {found}.")
-    return {name: _plain(value, _kinds(parameters[name])) for name, value in given.items()}
+    return {name: _plain(value, kinds[name]) for name, value in given.items()}
 
 
-def _kinds(parameter: inspect.Parameter) -> set[Any]:
-    """The types that it takes, without their own arguments: Sequence, and not Sequence[str]."""
-    hint = parameter.annotation
+def _kinds(hint: Any) -> set[Any]:
+    """The types that a parameter takes, without their own arguments: Sequence, and not Sequence[str]."""
     return {get_origin(each) or each for each in (get_args(hint) if get_origin(hint) in (Union, UnionType) else [hint])}
 
 
-def _misfit(value: Any, parameter: inspect.Parameter) -> str | None:
-    """What the parameter takes, if `value` is plainly something else."""
-    kinds = _kinds(parameter)
-    if kinds & {Any, Model, Sequence, Collection} or (value is None and parameter.default is not parameter.empty):
+def _misfit(value: Any, kinds: set[Any]) -> str | None:
+    """What a parameter takes, if `value` is plainly something else."""
+    if kinds & {Any, Model, Sequence, Collection} or (value is None and kinds & {NoneType, float}):
         return None
     if os.PathLike in kinds:
         return None if isinstance(value, str | os.PathLike) else "a file's path"

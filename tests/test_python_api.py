@@ -45,6 +45,11 @@ def test_a_fit_is_checked_against_its_own_predictions(fitted):
     assert not sqlgen.check(pipeline, data=frame, expect=pipeline.predict(frame) + 1e-6).passed
 
 
+def test_a_check_on_4_byte_floats_is_not_failed_by_the_fits_own_rounding(fitted):
+    singles = fitted[1].astype(np.float32)
+    assert sqlgen.check(LinearRegression().fit(singles, singles.a**2), data=singles).passed
+
+
 def test_a_fit_on_a_bare_array_takes_one(fitted):
     matrix = fitted[1].to_numpy()
     fit = LinearRegression().fit(matrix, matrix[:, 0] ** 2)
@@ -99,7 +104,8 @@ def test_a_list_may_be_one_value_an_index_or_an_array(fitted):
         (lambda rows: sqlgen.audit(SPEC, rows, actual=rows.x), "actual takes one name or text, not a Series"),
         (lambda rows: sqlgen.score_file(SPEC, rows), "data takes a file's path"),
         (lambda rows: sqlgen.save(SPEC, None), "path takes a file's path, not None"),
-        (lambda rows: sqlgen.score(SPEC, rows, prefix=None), "use letters"),
+        (lambda rows: sqlgen.score(SPEC, rows, prefix=None), "prefix takes one name or text, not None"),
+        (lambda rows: sqlgen.synth(SPEC, seed=None), "seed takes a whole number"),
         (lambda rows: sqlgen.synth(SPEC, "10"), "rows takes a whole number, not '10'"),
         (lambda rows: sqlgen.load(SPEC, threshold="0.5"), "threshold takes a number"),
         (lambda rows: sqlgen.load(SPEC, levels=["a"]), "levels takes a mapping"),

@@ -69,7 +69,7 @@ class Outputs:
     model_name: str | None = None  # in a calculation, the model that intervals, contributions and reasons describe
 
     def __post_init__(self) -> None:
-        if not (isinstance(self.prefix, str) and re.fullmatch(r"([A-Za-z_][A-Za-z0-9_]*)?", self.prefix)):
+        if not re.fullmatch(r"([A-Za-z_][A-Za-z0-9_]*)?", self.prefix):
             raise InputError(f"{option('prefix', self.prefix)}: use letters, digits and underscores, as in churn_.")
         if self.level is not None and not (isinstance(self.level, Real) and 0 < self.level < 1):
             raise InputError(f"{option('level', self.level)} must be between 0 and 1, as in 0.9 for a 90% interval.")

@@ -3,6 +3,7 @@
 import ast
 import json
 import logging
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -143,7 +144,7 @@ def _estimates(record: Mapping[str, str], grid: Grid) -> Iterator[Estimate]:
     elif record["weight"] in _NULLS:
         levels = list(_category_weights(record.get("category_weights", ""))) or levels
     for level, text in levels:
-        if (weight := grid.number(text)) is None:
+        if (weight := grid.number(text)) is None or not math.isfinite(weight):
             raise InputError(f"the weight of {record['processed_input']!r} is {text!r}, not a number. Export it again.")
         yield Estimate(
             record["processed_input"], weight, level, record.get("class_label"), half_step(text) * bool(weight)
