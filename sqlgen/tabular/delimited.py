@@ -19,8 +19,8 @@ from sqlgen.tabular.names import find_columns
 
 
 class DelimitedFile:
-    def __init__(self, path: Path, wanted: Mapping[str, ColumnType], source: str) -> None:
-        self._path, self.source = path, source
+    def __init__(self, path: Path, wanted: Mapping[str, ColumnType], source: str, decimal: str | None) -> None:
+        self._path, self.source, self._decimal = path, source, decimal
         with path.open(encoding="utf_8_sig", newline="") as file:
             self._head = file.read(2**18) + file.readline(MAX_ROW_BYTES)
         if "\0" in self._head:
@@ -62,14 +62,11 @@ class DelimitedFile:
                 quotes_checked = True
             if self._has_labels and raw[0].null_count:
                 filled = pc.coalesce(*raw.columns).is_valid()
-                raw, resolved = (
-                    raw.filter(filled),
-                    {p: column.filter(filled) for p, column in resolved.items()},
-                )
+                raw, resolved = raw.filter(filled), {p: column.filter(filled) for p, column in resolved.items()}
             yield raw, resolved, min(count * share, 1.0)
 
-    def converter(self, position: int, decimal: str | None) -> Converter:
-        return Converter(decimal, lambda cell: self._assume(cell))  # few files need the evidence gathered
+    def converter(self, position: int) -> Converter:
+        return Converter(self._decimal, lambda cell: self._assume(cell))  # few files need the evidence gathered
 
     def stored_type(self, position: int) -> None:
         return None

@@ -12,11 +12,11 @@ BATCH_CELLS = 2**20
 
 
 class ParquetFile:
-    def __init__(self, path: Path, source: str) -> None:
+    def __init__(self, path: Path, source: str, decimal: str | None) -> None:
         import pyarrow.parquet as pq
 
         self._file = pq.ParquetFile(pa.OSFile(str(path)), pre_buffer=False, buffer_size=2**16)
-        self.source = source
+        self.source, self._decimal = source, decimal
         self.names: list[str] = self._file.schema_arrow.names
 
     def batches(
@@ -29,9 +29,8 @@ class ParquetFile:
             done += len(batch)
             yield batch, {}, done / total
 
-    def converter(self, position: int, decimal: str | None) -> Converter:
-        is_text = self.stored_type(position) == "text"
-        return Converter(decimal if is_text else ".")
+    def converter(self, position: int) -> Converter:
+        return Converter(self._decimal if self.stored_type(position) == "text" else ".")
 
     def stored_type(self, position: int) -> ColumnType:
         return column_type(self._file.schema_arrow.field(position).type)

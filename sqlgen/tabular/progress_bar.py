@@ -13,8 +13,10 @@ def progress(description: str, *, hidden: bool = False) -> Iterator[Callable[[fl
         return
     from rich.console import Console
     from rich.markup import escape
-    from rich.progress import Progress
+    from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
 
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+    # The spinner and the clock show that a step with no share to report is alive.
+    columns = (SpinnerColumn(), *Progress.get_default_columns(), TimeElapsedColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(escape(description), total=1)
         yield lambda done: bar.update(task, completed=done)

@@ -3,8 +3,8 @@
 import logging
 from collections import Counter
 from collections.abc import Collection, Generator, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -52,9 +52,9 @@ def read_batches(
     `levels` are a model's levels for text columns, which tell the country NA from a missing value.
     `decimal` is "." or ",", for a file that does not show which it uses.
     """
-    with open_data(path, types, sheet) as file:
+    with open_data(path, types, sheet, decimal) as file:
         positions = find_columns(types, file.names, file.source)
-        converters = {name: file.converter(position, decimal) for name, position in positions.items()}
+        converters = {name: file.converter(position) for name, position in positions.items()}
         text = {positions[name]: (levels or {}).get(name) for name in types if types[name] == "text"}
         unexplained = {p for p in text if text[p] is None and not file.stored_type(p)}
         rows = 0
@@ -86,22 +86,56 @@ def read_table(
     is inferred from all its rows.
     """
     types = types or {}
-    with open_data(path, types, sheet) as file:
+    with open_data(path, types, sheet, decimal) as file:
         requested = {position: name for name, position in find_columns(types, file.names, file.source).items()}
         names = {p: requested.get(p, name.strip()) for p, name in enumerate(file.names) if name.strip()}
         text = {p: (levels or {}).get(name) for p, name in names.items() if types.get(name, "text") == "text"}
-        batches = list(file.batches(text))
+        kinds = {p: types[name] if p in requested else file.stored_type(p) for p, name in names.items()}
+        gathered = {p: _Gathered(kind, file.converter(p)) for p, kind in kinds.items()}
+        _gather(file, text, gathered)
+        # A column that only began as numbers is read again, to be judged as a whole.
+        if mixed := {p: _Gathered(kinds[p], None) for p, each in gathered.items() if each.numbers and each.cells}:
+            _gather(file, text, mixed)
+            gathered |= mixed
         columns = []
         for position, name in names.items():
-            cells = pa.concat_arrays([resolved.get(position, raw[position]) for raw, resolved, _ in batches])
-            converter = file.converter(position, decimal)
-            kind = types[name] if position in requested else file.stored_type(position)
+            each, converter = gathered.pop(position), file.converter(position)
+            if each.numbers:
+                columns.append(pa.chunked_array(each.numbers))
+                continue
+            cells, kind = pa.concat_arrays(each.cells), each.kind
             with _located(file, position, 0):
                 column = converter.convert(cells, kind) if kind else _inferred(converter, cells, file.source, name)
             if pa.types.is_string(column.type) and not file.stored_type(position) and text[position] is None:
-                _noted_na(pa.chunked_array([raw[position] for raw, _, _ in batches]), column, file.source, name)
+                _noted_na(pa.chunked_array(each.written), column, file.source, name)
             columns.append(column)
     return pa.table(columns, names=_distinct(list(names.values())))
+
+
+@dataclass
+class _Gathered:
+    """One column's batches. Numbers are converted as they come, so that a long file is not in memory as text too."""
+
+    kind: ColumnType | None
+    converter: Converter | None  # None to keep every cell as it is
+    numbers: list[pa.Array] = field(default_factory=list)
+    written: list[pa.Array] = field(default_factory=list)
+    cells: list[pa.Array] = field(default_factory=list)  # as written, but with NULL for a missing value
+
+    def add(self, written: pa.Array, cells: pa.Array) -> None:
+        if self.converter and not self.cells and (self.kind or likely_type(cells)) == "number":
+            with suppress(BadCell):
+                # A copy, because Parquet's own buffers take twice the memory that they use.
+                self.numbers.append(pa.concat_arrays([self.converter.convert(cells, "number")]))
+                return
+        self.written.append(written)
+        self.cells.append(cells)
+
+
+def _gather(file: DataFile, text: Mapping[int, Collection[str] | None], columns: Mapping[int, _Gathered]) -> None:
+    for raw, resolved, _ in file.batches(text):
+        for position, column in columns.items():
+            column.add(raw[position], resolved.get(position, raw[position]))
 
 
 def _inferred(converter: Converter, cells: pa.Array, source: str, name: str) -> pa.Array:

@@ -16,8 +16,6 @@ from sqlgen.tabular.layout import find_separator, is_padded, lines_of, split_row
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet, CalamineWorkbook
 
-WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # xlsx and ods; xls
-
 
 class StoredNumber(str):
     """A workbook's cell that holds a number, and not text that looks like one."""

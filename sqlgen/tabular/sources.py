@@ -4,7 +4,7 @@ import csv
 import os
 import shutil
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,22 +17,35 @@ from sqlgen.files import StrPath, decode
 from sqlgen.model import ColumnType
 from sqlgen.tabular.delimited import DelimitedFile
 from sqlgen.tabular.parquet import ParquetFile
-from sqlgen.tabular.sheets import WORKBOOK_SIGNATURES, read_sheet, refuse_sheet
+from sqlgen.tabular.sheets import StoredNumber, read_sheet, refuse_sheet
 
 DataFile = DelimitedFile | ParquetFile
 
 #: In data, a formula that failed is a missing value.
 _FORMULA_ERRORS = frozenset("#N/A #DIV/0! #VALUE! #REF! #NAME? #NUM! #NULL!".split())
+_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # xlsx and ods; xls
 _COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 
 
 @contextmanager
-def open_data(path: StrPath, wanted: Mapping[str, ColumnType], sheet: str | None) -> Iterator[DataFile]:
+def open_data(
+    path: StrPath, wanted: Mapping[str, ColumnType], sheet: str | None, decimal: str | None
+) -> Iterator[DataFile]:
     """All but Parquet and UTF-8 text on disk is first copied, as one of those, to a temporary folder."""
     source = "standard input" if os.fspath(path) == "-" else os.fspath(path)
     with TemporaryDirectory(prefix="sqlgen-") as folder:
         try:
-            yield _opened(_on_disk(path, Path(folder, "bytes")), Path(folder, "text"), wanted, sheet, source)
+            file, copy = _on_disk(path, Path(folder, "bytes")), Path(folder, "text")
+            with file.open("rb") as stream:
+                signature = stream.read(5)
+            if signature.startswith(_WORKBOOK_SIGNATURES):
+                yield DelimitedFile(_as_csv(read_sheet(file, sheet, source), copy, decimal), wanted, source, decimal)
+                return
+            refuse_sheet(sheet, source)
+            if signature.startswith(b"PAR1") and not signature[4:].decode("latin_1").isprintable():
+                yield ParquetFile(file, source, decimal)
+            else:
+                yield DelimitedFile(_as_utf_8(file, copy, source), wanted, source, decimal)
         except OSError as error:
             reason = os.strerror(error.errno) if error.errno else str(error).rstrip(".")
             raise InputError(f"{source}: {reason}. Check the path and the file.") from None
@@ -59,27 +72,27 @@ def _on_disk(path: StrPath, copy: Path) -> Path:
     return copy
 
 
-def _opened(file: Path, copy: Path, wanted: Mapping[str, ColumnType], sheet: str | None, source: str) -> DataFile:
-    with file.open("rb") as stream:
-        signature = stream.read(5)
-    if signature.startswith(WORKBOOK_SIGNATURES):
-        with copy.open("w", encoding="utf_8", newline="") as text:
-            text.write("sep=,\n")
-            rows = read_sheet(file, sheet, source)
-            cells = ([cell if cell not in _FORMULA_ERRORS else "" for cell in row] for row in rows)
-            csv.writer(text).writerows(row if any(row) else [] for row in cells)
-        return DelimitedFile(copy, wanted, source)
-    refuse_sheet(sheet, source)
-    if signature.startswith(b"PAR1") and not signature[4:].decode("latin_1").isprintable():
-        return ParquetFile(file, source)
+def _as_csv(rows: Iterable[list[str]], copy: Path, decimal: str | None) -> Path:
+    """A stated decimal mark is that of a sheet's text, so the numbers that it stores are written to match."""
+
+    def written(cell: str) -> str:
+        if isinstance(cell, StoredNumber):
+            return cell.replace(".", decimal or ".")
+        return "" if cell in _FORMULA_ERRORS else cell
+
+    with copy.open("w", encoding="utf_8", newline="") as text:
+        text.write("sep=,\n")
+        lines = (list(map(written, row)) for row in rows)
+        csv.writer(text).writerows(line if any(line) else [] for line in lines)
+    return copy
+
+
+def _as_utf_8(file: Path, copy: Path, source: str) -> Path:
     if (encoding := decode(_telling_bytes(file), source).encoding) == "utf_8":
-        return DelimitedFile(file, wanted, source)
-    with (
-        file.open(encoding=encoding, newline="") as text,
-        copy.open("w", encoding="utf_8", newline="") as out,
-    ):
+        return file
+    with file.open(encoding=encoding, newline="") as text, copy.open("w", encoding="utf_8", newline="") as out:
         shutil.copyfileobj(text, out)
-    return DelimitedFile(copy, wanted, source)
+    return copy
 
 
 def _telling_bytes(file: Path) -> bytes:

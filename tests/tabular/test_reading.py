@@ -371,3 +371,19 @@ def test_a_workbook(tmp_path, read):
         book.active.append(row)
     book.save(tmp_path / "data.xlsx")
     assert read(tmp_path / "data.xlsx", TYPES) == EXPECTED
+
+
+def test_a_column_that_only_begins_as_numbers_is_text(tmp_path):
+    (tmp_path / "long.csv").write_text("a,b,note\n" + f"1.50,2.50,{'x' * 500}\n" * 20_000 + "oops,3,x\n")
+    table = read_table(tmp_path / "long.csv")
+    assert table["a"].unique().to_pylist() == ["1.50", "oops"]
+    assert table["b"].unique().to_pylist() == [2.5, 3]
+
+
+def test_a_decimal_mark_is_only_for_a_workbooks_text(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["stored", "typed"], [1.234, "1,234"], [2.5, 0.125]):
+        book.active.append(row)
+    book.save(tmp_path / "data.xlsx")
+    table = read_table(tmp_path / "data.xlsx", decimal=",")
+    assert table.to_pydict() == {"stored": [1.234, 2.5], "typed": [1.234, 0.125]}
