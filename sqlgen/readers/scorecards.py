@@ -11,14 +11,15 @@ from typing import NamedTuple
 import numpy as np
 
 from sqlgen.errors import InputError, did_you_mean, listing, located, option
+from sqlgen.model import INTERCEPT
 from sqlgen.numerals import NUMBER
 from sqlgen.readers.coefficients import Estimate, Estimates, build, headings
 from sqlgen.readers.coefficients.bands import interval_of
 from sqlgen.readers.coefficients.estimates import is_intercept
 from sqlgen.readers.coefficients.headings import find, word
-from sqlgen.readers.coefficients.levels import is_policy_label, levels_by_label
+from sqlgen.readers.coefficients.levels import is_policy_label, is_total, levels_by_label
 from sqlgen.readers.coefficients.long_form import NO_VALUE, Table, long_form
-from sqlgen.readers.core.contract import Blank, Imported, ask
+from sqlgen.readers.core.contract import Answer, Blank, Imported, ask
 from sqlgen.readers.core.options import ImportOptions
 from sqlgen.readers.core.sample import Sample
 from sqlgen.readers.core.source import Source
@@ -30,6 +31,7 @@ _BIN = f"bin bins attribute binning {headings.LEVEL} value range"
 _POINTS = "points point score scorecardpoints partialscore"
 _WOE = "woe weightofevidence"
 _SPECIAL = "Special"
+_BASE_POINTS = re.compile(r"(?i)^(?=.*\d).*\b(?:base|start|initial|constant|intercept|offset|add\b)")
 #: optbinning prints the levels of a bin as numpy or pandas does, perhaps with their type around them.
 _ARRAY = re.compile(r"(?:<\w+>\s*)?\[(.*?)\](?:,?\s*(?:Length|Categories)\b.*)?", re.DOTALL)
 _QUOTED = re.compile(r"""'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)\"""")
@@ -56,21 +58,28 @@ def recognises(source: Source) -> bool:
 def read(source: Source, options: ImportOptions) -> Imported:
     table, sample = long_form(source.grid), Sample(options)
     has_points, columns = _value_columns(table, options)
-    variables = _variables(table, columns)
+    variables = _variables(table, columns, sample)
     rows = []
     with located(source.name):
         for name, bins in variables.items():
-            if is_intercept(name) or BASE_RATE.fullmatch(plain(name)):
-                rows += [Estimate("(Intercept)", each.value) for each in bins]
+            if is_intercept(name) or (len(bins) == 1 and BASE_RATE.fullmatch(plain(name))):
+                rows += [Estimate(INTERCEPT, each.value) for each in bins]
             else:
                 rows += _estimates(name, bins, variables, sample, options)
+    if options.intercept is None and not any(row.is_intercept for row in rows):
+        for remark in filter(_BASE_POINTS.search, table.remarks):
+            answers: dict[str, Answer] = {
+                "to give them": {"intercept": Blank("VALUE")},
+                "if there are none": {"intercept": 0},
+            }
+            ask(f"It has no row of base points, but says {remark.strip()[:80]!r}.", answers)
     estimates = Estimates(
         source.name,
         rows,
         link="identity" if has_points else options.link or "logit",
         are_ratios=False,
         lists_every_level=True,
-        has_intercept=False if has_points else None,
+        has_intercept=False if has_points and options.intercept is None else None,
     )
     codes = {f"{name}:{each.label}" for name, bins in variables.items() for each in bins}
     terms = {name: term for name, term in options.terms.items() if name not in codes}
@@ -92,7 +101,7 @@ def _value_columns(table: Table, options: ImportOptions) -> tuple[bool, list[int
     return True, points[:1]
 
 
-def _variables(table: Table, columns: Sequence[int]) -> dict[str, list[Bin]]:
+def _variables(table: Table, columns: Sequence[int], sample: Sample) -> dict[str, list[Bin]]:
     """A variable's name, and its coefficient, may stand beside its first bin only."""
     variable, label = find(table.words, headings.TERM)[0], find(table.words, _BIN)[0]
     variables: dict[str, list[Bin]] = {}
@@ -101,7 +110,9 @@ def _variables(table: Table, columns: Sequence[int]) -> dict[str, list[Bin]]:
     for row, line, count, below in zip(table.rows, table.lines, counts, [*table.rows[1:], None], strict=False):
         if row[variable].strip() not in ("", name):
             name, coefficient = row[variable].strip(), None
-        if word(row[label]) in ("total", "totals") or word(name) in ("total", "totals"):
+        ends_variable = below is None or below[variable].strip() not in ("", name)
+        is_lone_total = name not in variables and is_total(name, sample) and not sample.column(name)
+        if ends_variable and (is_lone_total or is_total(row[label], sample)):
             continue
         *woe, value = (table.grid.number(row[at]) for at in columns)
         if woe:

@@ -182,3 +182,20 @@ def test_the_missing_bins_of_sas_and_matlab(tmp_path):
     model = sqlgen.load(path, data={"age": [20, 40], "plan": ["basic", "pro"]})
     scores = sqlgen.score(model, {"age": [29, None, 30], "plan": ["basic", "pro", "new"]})
     assert list(scores["prediction"]) == [11, 27, 27]
+
+
+def test_total_and_base_score_may_be_names_and_levels(tmp_path):
+    (path := tmp_path / "card.csv").write_text(
+        "variable,bin,points\nbasepoints,,100\ntotal,<5,1\ntotal,5+,2\nbase_score,<5,10\nbase_score,5+,20\n"
+        "loss,Total,1000\nloss,All other,2000\nloss,Totals,\n"
+    )
+    rows = {"total": [1, 7], "base_score": [1, 7], "loss": ["Total", "Partial"]}
+    assert predictions(sqlgen.load(path, data=rows), rows) == [1111, 2122]
+
+
+@pytest.mark.parametrize("text", ["Starting score: 600\n{}", "{}Add 600 points to the sum\n"])
+def test_base_points_in_a_remark_are_a_question(tmp_path, text):
+    (path := tmp_path / "card.csv").write_text(text.format("variable,bin,points\nplan,a,1\nplan,b,2\nTotal,,3\n"))
+    with pytest.raises(sqlgen.InputError, match="no row of base points, but says"):
+        sqlgen.load(path)
+    assert predictions(sqlgen.load(path, intercept=600), {"plan": ["a", "b"]}) == [601, 602]

@@ -6,7 +6,7 @@ settle what the numbers are, `columns` what each multiplies, and `digits` and `d
 """
 
 from sqlgen.readers.coefficients.building import build
-from sqlgen.readers.coefficients.estimates import Estimate, Estimates, printed_estimate
+from sqlgen.readers.coefficients.estimates import Estimate, Estimates
 from sqlgen.readers.coefficients.tables import table_estimates
 
-__all__ = ["Estimate", "Estimates", "build", "printed_estimate", "table_estimates"]
+__all__ = ["Estimate", "Estimates", "build", "table_estimates"]

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
 from itertools import pairwise
+from statistics import median
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ _RANK = re.compile(r"^\w{1,2}[:.)] +(?=\S)")  # as in "01. 17-21", which keeps l
 _NUMERAL = r"-?(?:\d+(?:[.,'’ ]\d{3}(?!\d))*(?:[.,]\d+)?|\.\d+)(?:e[-+]?\d+)?"
 _LOW, _HIGH = (rf"(?P<{end}>{_NUMERAL}|[-+]?inf|{word})" for end, word in (("low", "low|min"), ("high", "high|max")))
 _TO, _ABOVE = "(?:-|to|through|and)", "(?:>|over|above|more than|greater than)"
-_BELOW, _AT_MOST = "(?:<|under|below|less than|fewer than)", "(?:<=|up to|at most)"
+_BELOW, _AT_MOST = "(?:<|under|below|less than|fewer than)", "(?:<=|up to|at most|not over|no more than)"
 _AT_LEAST, _NAME = "(?:>=|from|at least)", r"[a-z_][\w.]*"
 #: Each spelling but the interval's, with the brackets that it stands for.
 _SPELLINGS = {
@@ -41,6 +42,11 @@ _EDGE = rf"({NUMBER.pattern}|[-+]?inf)"
 _INTERVAL = re.compile(rf"(?:interval)?([(\[]) ?{_EDGE} ?[,;] ?{_EDGE} ?(?:, closed='\w+')?([)\]])")
 _KEYWORDS = "to|through|and|or|plus|up|e[-+]?\\d"
 _UNIT = re.compile(rf"(?:(?<=[\d+])|(?<=or more|or less) ) ?(?!(?:{_KEYWORDS})(?![a-z]))(%|[a-z]+(?: old)?)")
+#: Words that multiply a number, each with its power of ten. Without a currency sign, m may be metres or months.
+_POWERS = {"k|thousand": 3, "lakhs?": 5, "mn|millions?": 6, "crores?": 7, "bn|billions?": 9}
+_MONEY_POWERS = _POWERS | {"mm?": 6, "b": 9}
+#: A sample that is this many times off the bands is in another unit.
+_FAR = 30
 _MAX_LABEL = 80
 
 
@@ -69,6 +75,7 @@ def bands_of(
         return None
     specials = _special_codes(extents)
     ranges = {label: extents[label] for label in sorted(extents, key=extents.__getitem__) if label not in specials}
+    _require_same_unit(name, ranges, [value for value in values if value > 0 and value not in specials.values()])
     ranges, side = _meeting(name, ranges, values, closed)
     has_other = any(label in other for label in labels)
     _require_neighbours(name, ranges, has_other)
@@ -124,7 +131,7 @@ def _extents(labels: Sequence[str], values: Sequence[float]) -> dict[str, Extent
             extents[label] = interval
             continue
         text, has_currency = _CURRENCY.subn("", text)
-        text = _spelt_out(text, bool(has_currency))
+        text = _spelt_out(text, _MONEY_POWERS if has_currency else _POWERS)
         units |= {unit.removesuffix(" old").rstrip("s") for unit in _UNIT.findall(text)}
         if (ends := _ends(_UNIT.sub("", text).strip())) is None or len(units) > 1:  # months here and years there
             return None
@@ -138,13 +145,13 @@ def _extents(labels: Sequence[str], values: Sequence[float]) -> dict[str, Extent
     return extents
 
 
-def _spelt_out(text: str, is_money: bool) -> str:
-    """10k as 10e3. In 10-20k the k serves both ends, and m is a million only after a currency sign."""
-    for suffix, power in (("k", "e3"), ("m", "e6"))[: 1 + is_money]:
-        both = re.fullmatch(rf"([\d.]+) ?(?:-|to) ?([\d.]+){suffix}", text)
+def _spelt_out(text: str, powers: Mapping[str, int]) -> str:
+    """10k as 10e3. In 10-20k the k serves both ends."""
+    for word, power in powers.items():
+        both = re.fullmatch(rf"([\d.]+) ?(?:-|to) ?([\d.]+) ?({word})\b(.*)", text)
         if both and 0 < (read_number(both[1], ".") or 0) < (read_number(both[2], ".") or 0):
-            text = f"{both[1]}{suffix}-{both[2]}{suffix}"
-        text = re.sub(rf"(?<=\d) ?{suffix}\b", power, text)
+            text = f"{both[1]}{both[3]}-{both[2]}{both[3]}{both[4]}"
+        text = re.sub(rf"(?<=\d) ?(?:{word})\b", f"e{power}", text)
     return text
 
 
@@ -168,7 +175,7 @@ def _numbers(numerals: Collection[str], values: Sequence[float], is_percent: boo
         marks = {other if is_large or (own == "," and all(value % 1 == 0 for value in values)) else own}
     read = {numeral: read_number(numeral, min(marks, default=".")) for numeral in numerals}
     numbers = {numeral: number for numeral, number in read.items() if number is not None}
-    if is_percent and 0 < largest <= 2 < max(numbers.values(), default=0):
+    if is_percent and 0 < largest <= 2 and max(numbers.values(), default=0) > min(2, 10 * largest):
         numbers = {numeral: float(_decimal(number) / 100) for numeral, number in numbers.items()}
     return numbers if len(numbers) == len(numerals) else None
 
@@ -260,6 +267,20 @@ def _ask_side(name: str, evidence: str) -> None:
             "if each band runs up to and including its upper end": {"closed": {name: "right"}},
         },
     )
+
+
+def _require_same_unit(name: str, ranges: Mapping[str, Extent], sizes: Sequence[float]) -> None:
+    """`Under 5m` on a column of pounds, or `Under 10k` on one of thousands, would put every row in one band."""
+    edges = sorted({end for extent in ranges.values() for end in extent[:2] if 0 < end < math.inf})
+    with_unit = next((label for label in ranges if not interval_of(label) and _UNIT.search(_plain(label))), None)
+    if not (with_unit and edges and len(sizes) > 1):
+        return
+    usual = median(sizes)
+    if usual > _FAR * edges[-1] or (_FAR * usual < median(edges) and max(sizes) < edges[0]):
+        raise InputError(
+            f"the sample's {name!r} is about {usual:g}, so it does not seem to be in the unit of bands such as "
+            f"{with_unit!r}. Write the bands as plain numbers, in the column's own unit."
+        )
 
 
 def _require_neighbours(name: str, ranges: Mapping[str, Extent], may_leave_gaps: bool) -> None:

@@ -10,9 +10,6 @@ from sqlgen.errors import InputError
 from sqlgen.model import Expr, Family, Level
 from sqlgen.numerals import read_number, with_plain_minus
 
-#: The name of an intercept that its table calls a base rate, or the like.
-BASE_RATE = "Base rate"
-
 _INTERCEPT = re.compile(r"[(_]*(?:intercept|constant|const)[)_]*|_cons", re.IGNORECASE)
 _LAST_DIGITS = re.compile(r"(?:[.,](\d*))?(?:[eE]([-+]?\d{1,3}))?\s*$")
 

@@ -10,11 +10,12 @@ OUTCOME = "ylevel classlabel"
 #: An estimate may have been exponentiated, but these have not.
 LOGS = "coefficient coefficients coef coefs coeff beta b logodds"
 COEFFICIENT = f"estimate estimates {LOGS} parameterestimate est"
+_NOT_LOG = "(?!log|ln|.*(?:log|logscale|ln)$)"
 #: Headings of exponentiated coefficients, with the link that they suggest.
 _RATIOS = {
-    r"(?!log|ln).*oddsratio.*|a?or|adj(?:usted)?or": "logit",
-    r"(?!log|ln).*(?:relativit|multiplier|(?:rate|risk)ratio|relativerisk).*|irr|rr|factor": "log",
-    r"(?!log|ln).*hazardratio.*|hr|exp(?:b|beta|coef|coefficient|estimate)": None,
+    rf"{_NOT_LOG}.*oddsratio.*|a?or|adj(?:usted)?or": "logit",
+    rf"{_NOT_LOG}.*(?:relativit|multiplier|(?:rate|risk)ratio|relativerisk).*|irr|rr|factor": "log",
+    rf"{_NOT_LOG}.*hazardratio.*|hr|exp(?:b|beta|coef|coefficient|estimate)": None,
 }
 
 #: Columns that say how well a coefficient is known, by what they hold.
@@ -54,6 +55,11 @@ _STANDARDISED = re.compile(
     r"|std[._ ]?(?:coef|beta|est|b\b)"
     r"|(?:coef\w*|beta|estimate)[._ ]std$|per[-_ ]?(?:1|one)?[-_ ]?(?:sd|std|standard dev)"
 )
+
+#: A cell that starts so, alone under a table, is no row of it. Five words make a sentence.
+FOOTNOTE = re.compile(r"(?i)\s*(?:(?:notes?|sources?|signif\S*)[: ]|notes?$|[*†#]|(?:\S+ ){4})")
+#: The label of an intercept. A workbook has more ways to say it, since its base rate may stand anywhere.
+BASE_RATE = re.compile(r"(?i)base(?:line)?(?:[\s_]?(?:rate|value|level|premium|frequency|odds))?")
 
 _ALL = frozenset(f"{TERM} {LEVEL} {COEFFICIENT} value weight".split())
 

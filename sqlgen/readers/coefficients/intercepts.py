@@ -7,6 +7,7 @@ from dataclasses import replace
 from sqlgen.errors import InputError, option
 from sqlgen.model import INTERCEPT, Categorical, Column, Keyed, Level, Link, call
 from sqlgen.readers.coefficients.estimates import Estimate, Estimates
+from sqlgen.readers.coefficients.headings import BASE_RATE
 from sqlgen.readers.coefficients.sample import Inputs
 from sqlgen.readers.coefficients.scale import LARGEST_LOG
 from sqlgen.readers.core.assembly import Coded, DesignColumn
@@ -23,6 +24,9 @@ def with_one_intercept(estimates: Estimates, inputs: Inputs) -> Estimates:
     found = [at for at, row in enumerate(rows) if row.is_intercept and row.outcome == rows[0].outcome]
     if [rows[at].name for at in found] == [INTERCEPT] * 2 and rows[found[1]].value == 0 and rows[0].outcome is None:
         return replace(estimates, rows=[*rows[: found[1]], *rows[found[1] + 1 :]])
+    for row in (rows[at] for at in found if BASE_RATE.fullmatch(rows[at].name)):
+        if (known := inputs.levels(row.name)) and set(known.values) != {row.value}:
+            _ask_if_intercept(row.name, "the sample has a column of that name", may_be=True)
     spellings = dict.fromkeys(rows[at].name for at in found if rows[at].parts is None)
     for name in filter(str.isalpha, spellings):
         known = inputs.levels(name) if name in inputs else None
@@ -32,13 +36,16 @@ def with_one_intercept(estimates: Estimates, inputs: Inputs) -> Estimates:
             rows = [row._replace(parts=(Column(name),)) if row.name == name else row for row in rows]
         elif varies or has_rival:
             sign = "the sample has a column of that name" if varies else "so could another row"
-            answers: dict[str, Answer] = {"if it is a column": {"terms": {name: f"`{name}`"}}}
-            ask(
-                f"{name!r} could be the intercept, but {sign}.",
-                answers if has_rival else answers | {"if it is the intercept": {"terms": {name: INTERCEPT}}},
-            )
+            _ask_if_intercept(name, sign, may_be=not has_rival)
             rows = [row._replace(parts=(Column(name),)) if row.name == name and has_rival else row for row in rows]
     return replace(estimates, rows=rows)
+
+
+def _ask_if_intercept(name: str, doubt: str, *, may_be: bool) -> None:
+    answers: dict[str, Answer] = {"if it is a column": {"terms": {name: f"`{name}`"}}}
+    if may_be:
+        answers["if it is the intercept"] = {"terms": {name: INTERCEPT}}
+    ask(f"{name!r} could be the intercept, but {doubt}.", answers)
 
 
 def with_stated_intercept(
@@ -65,11 +72,9 @@ def with_stated_intercept(
     if math.isnan(value) and options.expect is not None:
         return [*rows, Estimate(INTERCEPT, 0.0, rounding=_ANY_SIZE)]
     # Standardising moves a part of each term into the intercept.
-    return (
-        rows
-        if own or not (value or estimates.scaling)
-        else [*rows, Estimate(INTERCEPT, value, outcome=rows[0].outcome)]
-    )
+    if own or not (value or estimates.scaling):
+        return rows
+    return [*rows, Estimate(INTERCEPT, value, outcome=rows[0].outcome)]
 
 
 def ask_about_intercept(

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from sqlgen.numerals import CURRENCY_SIGNS
-from sqlgen.readers.core.sample import KnownLevels
+from sqlgen.readers.core.sample import KnownLevels, Sample
 
 REFERENCE_WORD = r"(?:ref\.?|reference|base|baseline|omitted)"
 #: After a level: north (ref).
@@ -18,6 +18,7 @@ _UNSEEN = re.compile(
 #: These are ordinary levels of many a column too.
 _MAYBE_MISSING, _MAYBE_UNSEEN = re.compile("unknown|not known"), re.compile("others?|default")
 _POLICY = re.compile("|".join(each.pattern for each in (_MISSING, _UNSEEN, _MAYBE_MISSING, _MAYBE_UNSEEN)))
+_TOTAL = re.compile(r"(?i)(?:(?:grand )?totals?|(?:weighted )?average)\W*(?:\(.*\))?")
 _FOOTNOTE_MARK = re.compile(r" ?[*†]{1,3}$")
 _PRICE = re.compile(rf"[{CURRENCY_SIGNS}]\d+(?:,\d{{3}})*")
 _CODES = re.compile(r"\d+(?:(?:, | or | & )\d+)+")
@@ -66,3 +67,13 @@ def _levels_in(label: str, known: KnownLevels | None) -> list[str]:
     if band and is_policy_label(last):
         return [*_levels_in(band, known), last]
     return [bare[1:].replace(",", "") if _PRICE.fullmatch(bare) else bare]
+
+
+def is_total(label: str, sample: Sample) -> bool:
+    """Whether a row may only sum up the others. `Total` and `Average` are levels too, of a loss or a credit rating."""
+    if not _TOTAL.fullmatch(label.strip()):
+        return False
+    texts = (sample.levels(name) for name in sample.columns if sample.kind(name) == "text")
+    return not any(known and label in known for known in texts) and not any(
+        label in own for own in sample.stated.values()
+    )

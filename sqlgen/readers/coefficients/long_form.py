@@ -10,17 +10,15 @@ from typing import NamedTuple
 from sqlgen.errors import InputError, option
 from sqlgen.numerals import marks_that_fit
 from sqlgen.readers.coefficients.estimates import is_intercept
-from sqlgen.readers.coefficients.headings import find, is_heading, word
+from sqlgen.readers.coefficients.headings import BASE_RATE, FOOTNOTE, find, is_heading, word
 from sqlgen.tabular import Grid
 from sqlgen.tabular.conversion import MISSING_WORDS
 from sqlgen.tabular.layout import is_comment
 
 notes = logging.getLogger("sqlgen")
 
-BASE_WORDS = re.compile(r"(?i)base(?:line)?(?:[\s_]?(?:rate|value|level|premium|frequency|odds))?")
 NO_VALUE = frozenset(map(str.lower, [*MISSING_WORDS, "aliased"]))
 NO_LEVEL = NO_VALUE | {"-", "–", "—", "numeric", "continuous", "linear", "per unit", "slope"}
-_FOOTNOTE = re.compile(r"(?i)\s*(?:(?:notes?|sources?|signif\S*)[: ]|[*†]|(?:\S+ ){4})")
 
 
 class Columns(NamedTuple):
@@ -80,7 +78,7 @@ def filled(row: Sequence[str]) -> list[str]:
 
 
 def long_form(grid: Grid) -> Table:
-    kept = [at for at, row in enumerate(grid.rows) if not is_comment(row[0]) and "".join(row).strip("-+:=| ")]
+    kept = [at for at, row in enumerate(grid.rows) if not _is_remark(row) and "".join(row).strip("-+:=| ")]
     rows, lines = [grid.rows[at] for at in kept], [grid.lines[at] for at in kept]
     start = _first_data_row(rows)
     if start is None:
@@ -101,7 +99,7 @@ def long_form(grid: Grid) -> Table:
     is_one_short = all(len(row) == len(header) + 1 and row[-1].strip() for row in rows)
     if is_one_short and header[0].strip() and (grid.separator != "," or word(header[0]) in ("x", "estimate")):
         header = ["", *header]
-    while len(rows) > 1 and len(filled(rows[-1])) == 1 and _FOOTNOTE.match(filled(rows[-1])[0]):
+    while len(rows) > 1 and len(filled(rows[-1])) == 1 and FOOTNOTE.match(filled(rows[-1])[0]):
         notes.info("%s, line %d is read as a footnote: %s", grid.source, lines[len(rows) - 1], filled(rows.pop())[0])
     padded = [_padded(row, header, grid, line) for row, line in zip(rows, lines, strict=False)]
     inside = {*lines[: len(rows)], header_line}
@@ -110,11 +108,16 @@ def long_form(grid: Grid) -> Table:
     return _transposed(table) if _is_wide(table) else table
 
 
+def _is_remark(row: Sequence[str]) -> bool:
+    """With a number beside it, `# of claims` is a term."""
+    return is_comment(row[0]) and not any(map(is_value, row[1:]))
+
+
 def _refuse_base_in_title(row: Sequence[str], place: str) -> None:
     """Skipping `Base rate: 120` as a title would leave every score 120 times too small."""
     parts = filled([part.strip() for cell in row for part in re.split("[:=]", cell)])
     for part in parts if len(parts) > 1 else ():
-        if (is_intercept(part) or BASE_WORDS.fullmatch(part)) and re.search("[0-9]", "".join(parts)):
+        if (is_intercept(part) or BASE_RATE.fullmatch(part)) and re.search("[0-9]", "".join(parts)):
             raise InputError(f"{place}: {part!r} is above the table. Make it a row of it.")
 
 

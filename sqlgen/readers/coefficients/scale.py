@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from sqlgen.errors import InputError, listing, located, option
 from sqlgen.model import Link
 from sqlgen.readers.coefficients import headings
-from sqlgen.readers.coefficients.estimates import BASE_RATE, Estimate, Estimates
+from sqlgen.readers.coefficients.estimates import Estimate, Estimates
 from sqlgen.readers.coefficients.sample import Inputs
 from sqlgen.readers.core.contract import Answer, Blank, allow_for, ask
 from sqlgen.readers.core.options import ImportOptions
@@ -89,7 +89,7 @@ def _ask_about_ratios(estimates: Estimates, inputs: Inputs) -> bool:
         sign = f"{unit.name!r} has a level at exactly 1, as a reference level's ratio is"
     elif _RATIO_WORDS.search(heading) and not says_logs:
         sign = f"their heading is {estimates.heading!r}"
-    elif not says_logs and any(row.name == BASE_RATE for row in rows):
+    elif not says_logs and any(row.is_intercept and headings.BASE_RATE.fullmatch(row.name) for row in rows):
         sign = "one is a base rate"
     elif not says_logs and slopes and median(slopes) > least:
         sign = "they lie around 1" if median(slopes) < 1 / least else "they are large for logs"
@@ -136,10 +136,10 @@ def on_link_scale(rows: Sequence[Estimate], are_ratios: bool) -> list[Estimate]:
     has_base = any(row.is_intercept and row.value != 1 for row in rows)
     if hundred and has_base and median(row.value or 1 for row in rows if row.name == hundred.name) > 10:
         raise InputError(f"the ratios of {hundred.name!r} look like percentages, with one at 100. Divide them by 100.")
-    return list(map(_logged, rows))
+    return list(map(logged, rows))
 
 
-def _logged(row: Estimate) -> Estimate:
+def logged(row: Estimate) -> Estimate:
     ratio = 1.0 if row.value is None else row.value
     if ratio <= 0:
         raise InputError(f"{row.name!r}: a ratio must be above 0, not {ratio:g}. Are these coefficients?")

@@ -12,10 +12,10 @@ from sqlgen.errors import InputError, did_you_mean, listing, option
 from sqlgen.readers.coefficients import headings
 from sqlgen.readers.coefficients.building import build
 from sqlgen.readers.coefficients.digits import with_common_rounding
-from sqlgen.readers.coefficients.estimates import BASE_RATE, Estimate, Estimates, half_step
-from sqlgen.readers.coefficients.headings import find, word
+from sqlgen.readers.coefficients.estimates import Estimate, Estimates, half_step
+from sqlgen.readers.coefficients.headings import BASE_RATE, find, word
 from sqlgen.readers.coefficients.levels import REFERENCE_MARK, REFERENCE_WORD, levels_by_label
-from sqlgen.readers.coefficients.long_form import BASE_WORDS, NO_LEVEL, Columns, Table, long_form
+from sqlgen.readers.coefficients.long_form import NO_LEVEL, Columns, Table, long_form
 from sqlgen.readers.coefficients.other_columns import ask_about_others, disagree, ratios_by_statistics, scaling_of
 from sqlgen.readers.core.contract import Blank, Imported, ask
 from sqlgen.readers.core.options import ImportOptions
@@ -174,8 +174,8 @@ def _estimates(table: Table, columns: Columns, are_ratios: bool) -> Iterator[Est
             None if outcome is None else row[outcome].strip(),
             0.0 if is_reference or value is None or not cell.strip()[-1].isdigit() else half_step(cell),
         )
-        is_base = counts[name] == 1 and BASE_WORDS.fullmatch(name) and (are_ratios or level is not None or " " in name)
-        yield estimate._replace(name=BASE_RATE, level=None, parts=()) if is_base else estimate
+        is_base = counts[name] == 1 and BASE_RATE.fullmatch(name) and (are_ratios or level is not None or " " in name)
+        yield estimate._replace(level=None, parts=()) if is_base else estimate
 
 
 def _names(table: Table, term: int, level: int | None) -> list[str]:

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 from sqlgen.errors import InputError, listing, option
 from sqlgen.model import Expr, Level
 from sqlgen.numerals import PRINTED
-from sqlgen.readers.coefficients import Estimate, printed_estimate
+from sqlgen.readers.coefficients.estimates import Estimate, half_step, printed_number
 from sqlgen.readers.core.contract import ask
 from sqlgen.readers.core.options import ImportOptions
 from sqlgen.readers.core.sample import Sample
@@ -79,19 +79,18 @@ def _line(number: int, text: str) -> Line:
     return Line(number, re.split(r"\s{2,}", text.strip()), False)
 
 
+def value_of(name: str, printed: str) -> float:
+    value = printed_number(printed)
+    if value is None or not math.isfinite(value):
+        raise InputError(f"the estimate of {name!r} is {printed!r}, which is not a number. Correct it.")
+    return value
+
+
 def estimate_of(name: str, printed: str, parts: Sequence[Part], *, is_exact: bool = False) -> Estimate:
     """`is_exact` is for the 0 of a reference level, which is not a rounded number."""
-    if not is_number(printed):
-        raise InputError(f"the estimate of {name!r} is {printed!r}, which is not a number. Correct it.")
-    row = printed_estimate(name, printed)._replace(parts=tuple(parts))
-    return row._replace(rounding=0.0) if is_exact or isinstance(printed, StoredNumber) else row
-
-
-def logarithm(row: Estimate) -> Estimate:
-    """The coefficient behind an odds ratio or a rate ratio."""
-    if row.value is None or row.value <= 0:
-        raise InputError(f"the ratio of {row.name!r} is {row.value}, which has no logarithm. Print the coefficients.")
-    return row._replace(value=math.log(row.value), rounding=row.rounding / row.value)
+    value = value_of(name, printed)
+    rounding = 0.0 if is_exact or isinstance(printed, StoredNumber) else half_step(printed)
+    return Estimate(name, value, rounding=rounding, parts=tuple(parts))
 
 
 def chosen(fits: Sequence[Fit], descriptions: Sequence[str], options: ImportOptions) -> Fit:
@@ -145,14 +144,12 @@ def coding_of(design: Sequence[tuple[str, Sequence[str]]]) -> Coding | None:
     """From each level's printed design variables: every variable marks one level, and a reference has 0s or -1s."""
     if not all(label and all(map(is_number, row)) for label, row in design):
         return None
-    rows = {label: [printed_estimate(label, cell).value or 0 for cell in row] for label, row in design}
+    rows = {label: [value_of(label, cell) for cell in row] for label, row in design}
     marked = {row.index(1): label for label, row in rows.items() if 1 in row and row.count(0) == len(row) - 1}
-    rest = (
-        [set(row) for label, row in rows.items() if label not in marked.values()]
-        if len(rows) <= len(marked) + 1
-        else None
-    )
-    if sorted(marked) != list(range(len(design[0][1]))) or rest not in ([], [{0}], [{-1}]):
+    if sorted(marked) != list(range(len(design[0][1]))):
+        return None
+    unmarked = rows.keys() - marked.values()
+    if (rest := [set(rows[label]) for label in unmarked]) not in ([], [{0}], [{-1}]):
         return None
     return Coding("sum" if rest == [{-1}] else "treatment", list(rows), [marked[at] for at in sorted(marked)])
 

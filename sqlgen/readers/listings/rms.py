@@ -14,7 +14,7 @@ from sqlgen.model.parsing import expression_of
 from sqlgen.model.syntax import Apply, Name, Syntax, parse_syntax
 from sqlgen.numerals import PRINTED
 from sqlgen.readers.coefficients import Estimate, Estimates
-from sqlgen.readers.coefficients.calls import call_end
+from sqlgen.readers.coefficients.calls import call_end, split_call
 from sqlgen.readers.core.levels import typed_levels
 from sqlgen.readers.core.options import ImportOptions
 from sqlgen.readers.core.sample import Sample
@@ -51,7 +51,7 @@ def read(source: Source, sample: Sample, options: ImportOptions) -> Estimates:
     variables = dict(_variables(_terms(printed)))
     cells = list(_cells(text))
     rows = [_estimate(name, value, variables) for name, value in cells if not name.startswith("y>=")]
-    cuts = [page.estimate_of(name, value, ()) for name, value in cells if name.startswith("y>=")]
+    cuts = [-page.value_of(name, value) for name, value in cells if name.startswith("y>=")]
     if function in ("lrm", "orm"):
         estimates = _with_classes(replace(estimates, link=_link(printed)), cuts, rows, text, options)
     return replace(estimates, rows=rows, variables=None, is_printed=True)
@@ -68,9 +68,8 @@ def _cells(text: str) -> Iterator[tuple[str, str]]:
 
 
 def _terms(printed: str) -> Syntax:
-    right = printed.partition("~")[2].replace("%ia%", "*")
-    ends = (at for at, mark in enumerate(right) if mark in ",)" and right.count("(", 0, at) == right.count(")", 0, at))
-    return parse_syntax(right[: next(ends)])
+    formula = next(argument for argument in split_call(printed)[1].values() if "~" in argument)
+    return parse_syntax(formula.partition("~")[2].replace("%ia%", "*"))
 
 
 def _variables(term: Syntax) -> Iterator[tuple[str, Variable]]:
@@ -140,7 +139,7 @@ def _link(printed: str) -> str:
 
 
 def _with_classes(
-    estimates: Estimates, cuts: Sequence[Estimate], rows: Sequence[Estimate], text: str, options: ImportOptions
+    estimates: Estimates, cuts: Sequence[float], rows: Sequence[Estimate], text: str, options: ImportOptions
 ) -> Estimates:
     """The classes stand under `Obs` with their counts or, if there are many, under `Frequencies of Responses`."""
     listed = re.search(r"Frequencies of Responses\s+(.+)", text)
@@ -152,4 +151,4 @@ def _with_classes(
             raise InputError(f"the output leaves out the intercepts. {_SAVE_IT}")
         return replace(estimates, classes=classes if len(classes) == 2 else ())
     classes = page.ordered_classes(classes, len(cuts), options, "lowest first")
-    return replace(estimates, classes=classes, cutpoints=tuple(-(cut.value or 0) for cut in cuts), has_intercept=False)
+    return replace(estimates, classes=classes, cutpoints=tuple(cuts), has_intercept=False)

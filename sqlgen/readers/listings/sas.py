@@ -46,14 +46,16 @@ def read(source: Source, sample: Sample, options: ImportOptions) -> Estimates:
         family=_family(text, fit.scales),
         offsets=(offset,) if offset else () if "Model Information" in text or procedure in ("REG", "GLM") else None,
         is_printed=True,
+        are_ratios=False,
         has_intercept=False if re.search("(?i)No intercept|Without Covariates", text) else None,
         levels=designs,
         description=f"Predicts {y}." if (y := _fact(text, r"(?:Dependent|Response) Variable:? (\w+)")) else "",
     )
-    if fit.has_outcomes:
+    cuts = [row for row in rows if re.fullmatch(r"Intercept\d*", row.effect)]
+    if len(cuts) > 1 and _is_multinomial(fit, text):
         rows = [_with_outcome(row, outcomes) for row in rows]
         estimates = replace(estimates, link=None, family=None, classes=tuple(typed_levels(outcomes)))
-    elif len(cuts := [row for row in rows if re.fullmatch(r"Intercept\d*", row.effect)]) > 1:
+    elif len(cuts) > 1:
         rows = [row for row in rows if row not in cuts]
         estimates = _ordinal(estimates, cuts, outcomes, options)
     else:
@@ -61,6 +63,7 @@ def read(source: Source, sample: Sample, options: ImportOptions) -> Estimates:
     resolved = _resolved(rows, designs, sample)
     if estimates.cutpoints:  # SAS adds the linear predictor to each intercept, where a spec subtracts it
         resolved = [row._replace(value=-(row.value or 0)) for row in resolved]
+        estimates = replace(estimates, offsets=estimates.offsets and (f"-{offset}",))
     shown = {name: coding.contrasts for name, coding in codings.items()}
     return with_codings(replace(estimates, rows=resolved), shown, fit.is_logistic, options)
 
@@ -97,8 +100,10 @@ def _procedure(text: str, fit: Fit) -> str | None:
     procedure = _fact(text, r".*\bThe (\w+) Procedure")
     if procedure and procedure.upper() not in _PROCEDURES:
         raise InputError(f"sqlgen cannot read PROC {procedure}. It reads {', '.join(_PROCEDURES)}.")
-    if kind := re.search("(?i)zero.inflat\\w+|conditional (?:analysis|maximum)|hazard", f"{text} {fit.header}"):
-        raise InputError(f"this is not a generalised linear model: it says {kind[0]!r}. Import an R or Python fit.")
+    if kind := re.search(
+        "(?i)zero.inflat\\w+|conditional (?:analysis|maximum)|adjacent.categor\\w+|hazard", f"{text} {fit.header}"
+    ):
+        raise InputError(f"sqlgen cannot read this kind of model from SAS's output: it says {kind[0]!r}.")
     is_regression = "Root MSE" in text or re.match("Variable .*DF .* t Value", fit.header)
     return procedure.upper() if procedure else "REG" if is_regression else None
 
@@ -136,10 +141,17 @@ def _classes(text: str, outcomes: Sequence[str]) -> tuple[Level, ...]:
     return tuple(typed_levels(sorted(pair, key=event.__eq__))) if event in pair else ()
 
 
+def _is_multinomial(fit: Fit, text: str) -> bool:
+    """Otherwise a model with several intercepts is ordinal."""
+    if fit.has_class_column and re.search(r"(?im)^(?:Model|Link Function) cum", text):
+        raise InputError("this ordinal model has slopes for each class (UNEQUALSLOPES), and a spec has one set.")
+    return fit.has_class_column or bool(re.search("(?im)^Model generalized", text))
+
+
 def _ordinal(estimates: Estimates, cuts: Sequence[Row], outcomes: Sequence[str], options: ImportOptions) -> Estimates:
     how = "in the order of the Response Profile, or paste that table too"
     classes = page.ordered_classes(typed_levels(outcomes), len(cuts), options, how)
-    cutpoints = tuple(page.estimate_of(row.effect, row.estimate, ()).value or 0.0 for row in cuts)
+    cutpoints = tuple(page.value_of(row.effect, row.estimate) for row in cuts)
     return replace(estimates, family=None, classes=classes, cutpoints=cutpoints, has_intercept=False)
 
 

@@ -39,7 +39,8 @@ def read(source: Source, sample: Sample, options: ImportOptions) -> Estimates:
         if cell not in ("", ".") and not re.fullmatch("_.+_|", name) and name != outcome  # REG gives its outcome -1
     ]
     link = page.link_named(record.get("_LINK_", "identity"))
-    estimates = Estimates(source.name, rows, link=link, offsets=(), has_intercept=record.get("Intercept", ".") != ".")
+    has_intercept = record.get("Intercept", ".") != "."
+    estimates = Estimates(source.name, rows, link=link, offsets=(), are_ratios=False, has_intercept=has_intercept)
     return with_codings(estimates, {}, True, options)
 
 

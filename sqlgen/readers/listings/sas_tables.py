@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sqlgen.errors import InputError
 from sqlgen.numerals import PRINTED
-from sqlgen.readers.listings.page import Coding, Line, coding_of, estimate_of, is_number, unknown_coding
+from sqlgen.readers.listings.page import Coding, Line, coding_of, is_number, unknown_coding, value_of
 
 _HEADER = re.compile(r"(?i)(?:^|\s)(?:Parameter|Variable)\s(?:.*\s)?Estimate\s(?:.*\s)?(?:Error|StdErr)\b")
 _is_statistic = re.compile(rf"[<>]?{PRINTED}|\.|-?Infty").fullmatch
@@ -36,9 +36,10 @@ class Fit:
         return not re.search("(?i)Limits|WaldCL|Level1|t ?Value", self.header)
 
     @property
-    def has_outcomes(self) -> bool:
-        """A generalised logit model gives every row a class."""
-        return all(row.labels for row in self.rows) and sum(row.effect == "Intercept" for row in self.rows) > 1
+    def has_class_column(self) -> bool:
+        """The outcome's name heads a column, where each class has slopes of its own."""
+        heading = re.search(r"(?:Parameter|Variable) (.+?) Estimate\b", self.header)
+        return bool(heading and re.sub(r"\b(?:ClassVal\d+|Level\d+|Label|DF)\b", "", heading[1]).strip())
 
 
 def fits_of(lines: Sequence[Line]) -> list[Fit]:
@@ -55,8 +56,8 @@ def fits_of(lines: Sequence[Line]) -> list[Fit]:
         elif header is None or (row := _row(line, header)) is None:
             header = None
             between.append(line)
-        elif row.effect in _SCALES and fits and re.search("Wald.*Limits|WaldCL|Limits.*Chi", header.text):  # GENMOD
-            fits[-1].scales[row.effect] = estimate_of(row.effect, row.estimate, ()).value or 0.0
+        elif fits and _is_scale(row, line, header):
+            fits[-1].scales[row.effect] = value_of(row.effect, row.estimate)
         else:
             key = (row.effect, *row.labels)
             if not fits or key in seen or (row.effect == "Intercept" != fits[-1].rows[-1].effect):
@@ -67,6 +68,13 @@ def fits_of(lines: Sequence[Line]) -> list[Fit]:
             seen.add(key)
             fits[-1].rows.append(row)
     return fits
+
+
+def _is_scale(row: Row, line: Line, header: Line) -> bool:
+    """GENMOD lists the distribution's parameters too. Unlike a variable called Power, they have no level or test."""
+    if row.effect not in _SCALES or row.labels or not re.search("Wald.*Limits|WaldCL|Limits.*Chi", header.text):
+        return False
+    return sum(bool(is_number(word.lstrip("<"))) for word in line.words) < 6
 
 
 def _continues_label(lines: Sequence[Line], header: Line) -> bool:
@@ -129,7 +137,7 @@ def _by_words(line: Line, header: str) -> Row | None:
         if len(words) > count + 1 and words[-count] == "B":  # GLM's mark of an estimate that depends on the reference
             del words[-count]
         if words[0] in _SCALES:
-            count = len(words) - 1
+            count = min(count, len(words) - 1)
         end, numbers = len(words) - count, words[-count:]
         numbers = numbers if end > 0 and all(map(_is_statistic, numbers)) else []
     if end is None or len(numbers) < 2 or not is_number(numbers[0]):

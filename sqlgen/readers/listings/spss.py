@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from sqlgen.errors import InputError, listing, located
 from sqlgen.model import Column, Level, level_text, name_text
+from sqlgen.model.factors import number_text
 from sqlgen.numerals import PRINTED
 from sqlgen.readers.coefficients import Estimate, Estimates
 from sqlgen.readers.core.contract import Blank, ask
@@ -207,7 +208,7 @@ def _code(label: str, name: str, sample: Sample) -> str:
     first = label.partition(" ")[0]
     if sample.kind(name) == "text" or not page.is_number(first) or (first != label and not sample.kind(name)):
         return label
-    return repr(page.estimate_of(name, first, ()).value).removesuffix(".0")
+    return number_text(page.value_of(name, first))
 
 
 def _estimate(row: Row, codings: Mapping[str, Coding], sample: Sample) -> Estimate:

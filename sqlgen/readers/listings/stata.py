@@ -8,6 +8,7 @@ from typing import NamedTuple
 from sqlgen.errors import InputError, located, option
 from sqlgen.model import Column, Family, name_text
 from sqlgen.readers.coefficients import Estimate, Estimates
+from sqlgen.readers.coefficients.scale import logged
 from sqlgen.readers.core.levels import typed_levels
 from sqlgen.readers.core.options import ImportOptions
 from sqlgen.readers.core.sample import Sample
@@ -66,7 +67,7 @@ def read(source: Source, sample: Sample, options: ImportOptions) -> Estimates:
     _refuse_other_models(f"{table.above}\n{table.heading}")
     command, link = _command(table.above)
     offsets = [_offset(row, sample) for row in table.rows if row.is_offset]
-    cuts = [page.estimate_of(row.label, row.words[0], ()).value or 0.0 for row in table.rows if row.label[:4] == "/cut"]
+    cuts = [page.value_of(row.label, "".join(row.words[:1])) for row in table.rows if row.label[:4] == "/cut"]
     equations = [section for section in table.sections if section and section[0].label[:1] != "/"]
     estimates = Estimates(
         source.name,
@@ -137,10 +138,10 @@ def _command(above: str) -> tuple[str | None, str | None]:
 
 
 def _family(table: Table) -> Family | None:
-    if alpha := next((row for row in table.rows if row.label == "alpha" and row in table.sections[-1][:2]), None):
-        value = page.estimate_of("alpha", alpha.words[0], ()).value
-        if "Negative binomial" in table.above:
-            return Family("negative-binomial", theta=1 / value if value else None)
+    alphas = [row.words[0] for row in table.sections[-1][:2] if row.label == "alpha" and row.words]
+    if alphas and "Negative binomial" in table.above:
+        alpha = page.value_of("alpha", alphas[0])
+        return Family("negative-binomial", theta=1 / alpha if alpha else None)
     if found := re.search(r"Variance function ?: .*\[(.+)\]", table.above):
         return Family(_FAMILIES.get(found[1], found[1]))
     return Family("poisson") if "Poisson regression" in table.above else None
@@ -178,7 +179,7 @@ def _estimates(rows: Sequence[Row], table: Table, sample: Sample) -> Iterator[Es
                 yield page.estimate_of(name, "0e-30", parts, is_exact=is_exact)
             else:
                 estimate = page.estimate_of(name, row.words[0], parts)
-                yield page.logarithm(estimate) if is_ratio else estimate
+                yield logged(estimate) if is_ratio else estimate
 
 
 def _levelled(heading: str, label: str, sample: Sample) -> list[Part]:

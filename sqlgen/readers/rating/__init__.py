@@ -1,5 +1,5 @@
 """Rating workbooks as insurers keep them, and sqlgen's own `manual`, which needs no guesswork.
 
-`workbooks` puts one together: `blocks` finds its tables, and `factors` reads each, with `keys` for the levels and
-`naming` for the inputs. `wording` holds what their headings are called.
+`workbooks` puts one together: `blocks` finds its tables, and `factors` reads each, with `keys` for the levels,
+`naming` for the inputs and `values` for the numbers. `wording` holds what their headings are called.
 """

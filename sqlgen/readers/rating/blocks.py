@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from sqlgen.readers.coefficients.headings import FOOTNOTE
 from sqlgen.readers.core.contract import Answer
 from sqlgen.readers.rating import wording
 from sqlgen.readers.rating.wording import is_value_heading, looks_numeric, plain
@@ -205,7 +206,7 @@ def _ends(table: Block, row: list[str], is_after_gap: bool, below: Cells) -> boo
     if table.has_variables and table.column not in below and any(map(looks_numeric, below.values())):
         return False  # an input's name, above its levels
     is_title = _is_header([below.get(column, "") for column in table.columns]) and not any(row[1:])
-    return is_after_gap or is_title or bool(wording.FOOTNOTE.match(row[0]))
+    return is_after_gap or is_title or bool(FOOTNOTE.match(row[0]))
 
 
 def _titles_in(block: Block, below: Cells) -> list[str]:

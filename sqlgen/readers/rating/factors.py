@@ -1,26 +1,29 @@
 """A table's rows as estimates: a list of levels, a grid of two inputs, or rows that each name their input."""
 
+import logging
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import groupby, product
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from sqlgen.errors import InputError, listing
+from sqlgen.errors import listing
 from sqlgen.readers.coefficients import Estimate, table_estimates
 from sqlgen.readers.coefficients.bands import is_range
-from sqlgen.readers.coefficients.levels import is_policy_label, levels_by_label
+from sqlgen.readers.coefficients.levels import is_policy_label, is_total, levels_by_label
 from sqlgen.readers.core.contract import ask
 from sqlgen.readers.core.options import ImportOptions
+from sqlgen.readers.core.sample import Sample
 from sqlgen.readers.rating import wording
 from sqlgen.readers.rating.blocks import Block, NotUnderstood, Row
 from sqlgen.readers.rating.keys import Key, keys_of, levels_of_key, range_columns, range_label
 from sqlgen.readers.rating.naming import Namer
+from sqlgen.readers.rating.values import Scale, scale_of, values_of
 from sqlgen.readers.rating.wording import is_value_heading, looks_numeric, plain
 from sqlgen.tabular import Grid
 from sqlgen.tabular.sheets import StoredNumber
 
-Scale = Literal["ratio", "log", "points"] | None
+notes = logging.getLogger("sqlgen")
 
 
 class Factor(NamedTuple):
@@ -39,8 +42,8 @@ def read_factor(block: Block, namer: Namer, options: ImportOptions) -> Factor:
     kept = [at for at, cell in enumerate(block.header) if cell not in options.drop]
     header = [block.header[at] for at in kept]
     rows = [row._replace(cells=[row.cells[at] for at in kept]) for row in block.rows]
-    rows = [row for row in rows if row.cells and not wording.TOTAL.fullmatch(plain(row.cells[0]))]
-    if not rows or len(header) < 2:
+    rows = _without_totals(rows, block, namer.sample) if len(header) > 1 else []
+    if not rows:
         raise NotUnderstood("it has no rows of levels and numbers")
     lies_on_side = len(rows) < 3 and is_value_heading(rows[0].cells[0]) and not any(map(is_value_heading, header[1:]))
     if lies_on_side:
@@ -54,6 +57,18 @@ def read_factor(block: Block, namer: Namer, options: ImportOptions) -> Factor:
         return grid
     values = [at for at, cell in enumerate(header) if at and is_value_heading(cell)] or range(width, len(header))
     return _listed(block, [at for at in values if not wording.DESCRIPTIVE.fullmatch(plain(header[at]))], namer, options)
+
+
+def _without_totals(rows: Sequence[Row], block: Block, sample: Sample) -> list[Row]:
+    """A total ends its table or, after a group of rows, has no level beside it. Any other such row is kept."""
+    kept: list[Row] = []
+    for row in reversed(rows):
+        label, beside = row.cells[:2]
+        if (kept and beside) or not is_total(label, sample) or (block.has_variables and sample.column(label)):
+            kept.append(row)
+        else:
+            notes.info("%s, row %d: %r is read as a summary, not a level.", block.grid.source, row.line, label)
+    return kept[::-1]
 
 
 def _plain(block: Block, namer: Namer, options: ImportOptions) -> Factor:
@@ -82,7 +97,7 @@ def _plain(block: Block, namer: Namer, options: ImportOptions) -> Factor:
             levels = levels_of_key(own_name, Key(name, [str(row.level) for row in same]), namer.sample)
             same = [row._replace(name=own_name, level=v) for row, own in zip(same, levels, strict=True) for v in own]
         found += same
-    return Factor(found, "ratio" if estimates.are_ratios else _scale([column] if column else header[1:]))
+    return Factor(found, "ratio" if estimates.are_ratios else scale_of([column] if column else header[1:]))
 
 
 def _convert_changes(block: Block, header: list[str], rows: Sequence[list[str]]) -> None:
@@ -91,7 +106,7 @@ def _convert_changes(block: Block, header: list[str], rows: Sequence[list[str]])
     for at in values if len(values) == 1 and "level" in header else ():
         levelled = [(row, cells) for row, cells in zip(block.rows, rows, strict=True) if cells[header.index("level")]]
         if levelled and (wording.CHANGE.fullmatch(plain(header[at])) or "%" in header[at]):
-            numbers = _values(block, [(row, cells[at]) for row, cells in levelled], header[at])
+            numbers = values_of(block, [(row, cells[at]) for row, cells in levelled], header[at])
             header[at] = "Relativity"
             for (_, cells), number in zip(levelled, numbers, strict=True):
                 cells[at] = StoredNumber(number)
@@ -111,10 +126,10 @@ def _listed(block: Block, candidates: Sequence[int], namer: Namer, options: Impo
             ask(f"The column {heading!r} is not understood.", {"to ignore it": {"drop": [heading]}})
     value = _value_column(block, candidates, options)
     heading = block.header[value]
-    numbers = _values(block, [(row, row.cells[value]) for row in block.rows], heading)
+    numbers = values_of(block, [(row, row.cells[value]) for row in block.rows], heading)
     levels = zip(*(levels_of_key(name, key, namer.sample) for name, key in zip(names, keys, strict=True)), strict=True)
     rows = _estimates(names, levels, numbers)
-    return Factor(rows, _scale([heading, *block.titles]), bool(wording.BASE_RATE.fullmatch(plain(heading))))
+    return Factor(rows, scale_of([heading, *block.titles]), bool(wording.BASE_RATE.fullmatch(plain(heading))))
 
 
 def _value_column(block: Block, candidates: Sequence[int], options: ImportOptions) -> int:
@@ -133,7 +148,9 @@ def _value_column(block: Block, candidates: Sequence[int], options: ImportOption
 def _restates(block: Block, change: int, ratio: int) -> bool:
     if [bool(wording.CHANGE.fullmatch(plain(block.header[at]))) for at in (change, ratio)] != [True, False]:
         return False
-    first, second = (_values(block, [(r, r.cells[at]) for r in block.rows], block.header[at]) for at in (change, ratio))
+    first, second = (
+        values_of(block, [(r, r.cells[at]) for r in block.rows], block.header[at]) for at in (change, ratio)
+    )
     return all(map(math.isclose, first, second))
 
 
@@ -142,9 +159,9 @@ def _grid(block: Block, width: int, namer: Namer) -> Factor | None:
     if (names := namer.inputs_of_grid(side, top, block)) is None:
         return None
     _require_own_rows(block, names[0], side.labels, namer)
-    numbers = _values(block, [(row, cell) for row in block.rows for cell in row.cells[width:]], "")
+    numbers = values_of(block, [(row, cell) for row in block.rows for cell in row.cells[width:]], "")
     axes = (levels_of_key(name, key, namer.sample) for name, key in zip(names, (side, Key("", top)), strict=True))
-    return Factor(_estimates(names, product(*axes), numbers), _scale(block.titles))
+    return Factor(_estimates(names, product(*axes), numbers), scale_of(block.titles))
 
 
 def _require_own_rows(block: Block, name: str, labels: Sequence[str], namer: Namer) -> None:
@@ -157,53 +174,6 @@ def _require_own_rows(block: Block, name: str, labels: Sequence[str], namer: Nam
             for level in levels_by_label([label], known)[label]
         ):
             raise NotUnderstood(f"{label!r} in row {row.line} does not seem to be a level of {name!r}")
-
-
-def _scale(captions: Sequence[str]) -> Scale:
-    for text in map(plain, captions):
-        if wording.COEFFICIENT.fullmatch(text):
-            return "log"
-        if wording.POINTS.fullmatch(text):
-            return "points"
-        if is_value_heading(text) or "relativit" in text or "multiplier" in text:
-            return "ratio"
-    return None
-
-
-def _values(block: Block, cells: Sequence[tuple[Row, str]], heading: str) -> list[float]:
-    """Where the heading does not say what they are, a title such as `Discounts` may."""
-    if not is_value_heading(heading):
-        heading = next((title for title in block.titles if wording.CHANGE.fullmatch(plain(title))), heading)
-    numbers = []
-    for row, cell in cells:
-        number = wording.amount(cell.removesuffix("%").strip() if "%" in cell else cell, block.grid)
-        if number is None or not math.isfinite(number):
-            found = f"{cell[:80]!r} for a value" if cell else "no value"
-            remedy = "Give it a number." + " A formula needs its value saved, as Excel does." * (not cell)
-            raise InputError(f"{block.grid.source}, row {row.line}: {row.cells[0]!r} has {found}. {remedy}")
-        numbers.append(number / 100 if "%" in cell else number)
-    is_money = wording.IN_MONEY.search(" ".join([heading, *(cell for _, cell in cells)]))
-    if is_money and not wording.BASE_RATE.fullmatch(plain(heading)):
-        raise NotUnderstood("it holds amounts of money, which do not multiply. Add those in a calculation")
-    is_change = wording.CHANGE.fullmatch(plain(heading)) or any(cell[0] in "+-−" and "%" in cell for _, cell in cells)
-    is_discount, largest = "discount" in plain(heading), max(map(abs, numbers))
-    is_percent = all("%" in cell or not number for (_, cell), number in zip(cells, numbers, strict=True))
-    # Under a heading with %, a workbook stores 30 if it was typed bare, and 0.3 if its cell shows the sign.
-    is_ratio = wording.RATIO.fullmatch(plain(heading))
-    are_hundredths = largest > 1 if is_discount else largest >= 10 and (is_change or is_ratio)
-    may_be_fractions = "%" not in heading or (is_discount and isinstance(cells[0][1], StoredNumber))
-    if "%" in heading and not is_percent and are_hundredths:
-        numbers, is_percent = [number / 100 for number in numbers], True
-    if not is_change:
-        if 100 in numbers and min(numbers) >= 10 and is_ratio:
-            raise NotUnderstood(f"{heading!r} may count from 100. Write relativities, such as 1.1")
-        return numbers
-    # A loading of 0.1 adds a tenth, but one of 1.1 may be a relativity, and one of 10 a percentage or an amount.
-    if is_percent or (min(numbers) <= 0 and largest < 1 and may_be_fractions):
-        return [1 - abs(number) if is_discount else 1 + number for number in numbers]
-    if 1 in numbers and min(numbers) > 0 and largest < 10 and "%" not in heading:
-        return numbers
-    raise NotUnderstood(f"{heading!r} could be amounts, percentages or relativities. Write relativities, such as 1.1")
 
 
 def _estimates(names: Sequence[str], cells: Iterable[Sequence[list[str]]], values: Sequence[float]) -> list[Estimate]:

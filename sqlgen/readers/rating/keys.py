@@ -40,15 +40,16 @@ def range_columns(header: Sequence[str]) -> list[int]:
 def keys_of(block: Block, end: int) -> list[Key]:
     """The columns of levels, which stand before `end`. Where cells are merged, a level serves the rows below it."""
     header, ranges = block.header[:end], range_columns(block.header[:end])
-    keys = []
+    keys: list[Key] = []
     for at, heading in enumerate(header):
         cells = [row.cells[at] for row in block.rows]
+        is_needed = at == end - 1 and len(keys) == 1 and _has_repeats(keys[0])  # `Policy type`, beside the regions
         if at in ranges:
             labels = [range_label(header[at : at + 2], *row.cells[at : at + 2]) for row in block.rows]
             beside = [row.cells[at - 1] if at else "" for row in block.rows]  # Unknown has a name, but no ends
             labels = [own or other for own, other in zip(labels, beside, strict=True)]
             keys.append(Key(_name_beside(wording.LOW.fullmatch(plain(heading))), labels))
-        elif at - 1 in ranges or (at and wording.DESCRIPTIVE.fullmatch(plain(heading))):
+        elif at - 1 in ranges or (at and wording.DESCRIPTIVE.fullmatch(plain(heading)) and not is_needed):
             continue
         elif looks_numeric(cells[0]) and (lone := _LONE_END.fullmatch(plain(heading))):
             closed = "left" if re.search(r"\bfrom\b|>=", lone[0]) else "right"
@@ -63,6 +64,10 @@ def keys_of(block: Block, end: int) -> list[Key]:
                 raise NotUnderstood(f"row {row.line} has no level")
             key.labels[at] = key.labels[at] or key.labels[at - 1]
     return keys
+
+
+def _has_repeats(key: Key) -> bool:
+    return len(set(filter(None, key.labels))) < len(key.labels)
 
 
 def _only_names_bands(key: Key) -> bool:
@@ -105,7 +110,7 @@ def levels_of_key(name: str, key: Key, sample: Sample) -> list[list[str]]:
     levels = levels_by_label(key.labels, known)
     if known and known.kind in ("integer", "number") and not known.is_stated:
         if wording.IN_THOUSANDS.search(key.heading) and float(known.values[-1]) >= 1000:
-            raise NotUnderstood(f"{key.heading!r} is in thousands, but the sample's is not. Write its numbers in full")
+            raise NotUnderstood(f"{key.heading!r} is in thousands or more, but the sample's is not. Write it in full")
         labels = [level for own in levels.values() for level in own]
         are_upper_ends = sum(bool(_UP_TO.match(label)) for label in labels) > 1
         if closed := "right" if are_upper_ends else _side_of_lookup(name, labels, known, sample):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 
 from sqlgen.readers.coefficients.bands import is_range
+from sqlgen.readers.coefficients.headings import FOOTNOTE
 from sqlgen.readers.coefficients.levels import is_policy_label
 from sqlgen.readers.core.contract import Blank
 from sqlgen.readers.core.sample import Sample
@@ -22,7 +23,7 @@ class Namer:
 
     def input_of(self, key: Key, titles: Sequence[str]) -> str:
         """The heading names the input, unless a title says it more fully, as `Vehicle age` does over `Age`."""
-        titles = [title for title in titles if title and (self._columns or not wording.FOOTNOTE.match(title))]
+        titles = [title for title in titles if title and (self._columns or not FOOTNOTE.match(title))]
         if wording.LEVEL.fullmatch(plain(key.heading)):
             captions = [*titles, key.heading] if key.heading else titles
         else:

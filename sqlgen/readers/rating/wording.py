@@ -16,6 +16,7 @@ RATIO = re.compile(r"(?:\w+ )?(?:relativit(?:y|ies)|multipliers?|factors?|differ
 COEFFICIENT = re.compile(r"(?:log )?(?:coefficients?|coef|estimate|beta)|log relativity")
 POINTS = re.compile("points|score")
 CHANGE = re.compile(r"(?:\w+ )?(?:load(?:ing)?|surcharge|discount|adjustment)s?")
+_VALUES = (RATIO, COEFFICIENT, POINTS, CHANGE, BASE_RATE)
 VARIABLE = re.compile(
     r"(?:rating )?(?:factor|variable|characteristic|feature)(?: name)?|term|parameter|predictor|covariate"
 )
@@ -31,7 +32,7 @@ HIGH = re.compile(
 )
 #: Headings that give their column a unit, matched as they are typed.
 IN_MONEY = re.compile(rf"[{CURRENCY_SIGNS}]|\b(?:GBP|USD|EUR)\b")
-IN_THOUSANDS = re.compile(r"(?i)(?<![\d,.])000s?\b|thousands|[$£€(]k\b")
+IN_THOUSANDS = re.compile(rf"(?i)(?<![\d,.])000s?\b|thousands|[mb]illions|\(k\b|[{CURRENCY_SIGNS}](?:k|mn?|bn)\b")
 #: Facts about the document, which change no score.
 ABOUT = re.compile(
     r"(?:\w+ )?(?:date|version|edition|author|owner|status|product|company|insurer|currency|title|reference|by)"
@@ -43,8 +44,6 @@ PROSE_SHEET = re.compile(
 _RULE = re.compile(
     r"\b(?:min|max)(?:imum)? premium|\b(?:cap(?:ped)?|fees?|tax|ipt|expenses?|commission|surcharge|add)\b"
 )
-FOOTNOTE = re.compile(r"(?i)notes?\b|sources?\b|[*†#]|(?:\S+ ){4}")
-TOTAL = re.compile(r"(?:grand )?totals?|(?:weighted )?average")
 _CAPTION = re.compile(r"(?i)^(?:(?:table|exhibit|factor|step) *\w{0,4} *[-–:.)]|\d+ *[-–:.)_]?) *")
 _SUFFIX = re.compile(
     r"(?i)[ _:-]+(?:rating|relativit\w+|factors?|multipliers?|tables?|bands?|loadings?|interaction|grid)$"
@@ -60,9 +59,7 @@ def plain(text: str) -> str:
 
 def is_value_heading(cell: str) -> bool:
     text = plain(cell)
-    return any(kind.fullmatch(text) for kind in (RATIO, COEFFICIENT, POINTS, CHANGE, BASE_RATE)) or headings.is_ratio(
-        text
-    )
+    return headings.is_ratio(text) or any(kind.fullmatch(text) for kind in _VALUES)
 
 
 def states_rule(text: str) -> bool:

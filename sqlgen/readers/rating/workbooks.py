@@ -164,6 +164,7 @@ def _estimates(source: str, factors: Sequence[Factor], bases: Sequence[Block]) -
         link="identity" if "points" in scales else None,
         usual_link="log",
         lists_every_level=True,
-        are_ratios=True if "ratio" in scales else None if scales == {None} else False,
+        are_ratios=True if "ratio" in scales else False if "points" in scales else None,
+        heading="coefficient" if "log" in scales else "",
         has_intercept=False if any(factor.is_base for factor in factors) else None,
     )

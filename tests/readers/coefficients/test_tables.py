@@ -131,7 +131,9 @@ def test_statistics_give_away_odds_ratios(imported, columns):
     assert imported(broom(columns, float), link="logit").predictor.parameters == [0.9, 0.7]
 
 
-@pytest.mark.parametrize(("heading", "value"), [("Adj. Odds Ratio", math.log(2)), ("Log odds ratio", 2)])
+@pytest.mark.parametrize(
+    ("heading", "value"), [("Adj. Odds Ratio", math.log(2)), ("Log odds ratio", 2), ("Odds ratio (log)", 2)]
+)
 def test_a_heading_gives_away_odds_ratios(imported, heading, value):
     assert imported(f"Term,{heading}\nx,2\n", link="logit", intercept=0).predictor.parameters == [value]
 
@@ -203,3 +205,16 @@ def test_a_table_of_one_factor_is_headed_by_its_column(imported):
     model = imported("Region,Relativity\nNorth,1\nSouth,1.5\n", link=None, base_rate=100, data=rows)
     assert sqlgen.score(model, rows)["prediction"] == pytest.approx([100, 150])
     assert list(imported("label,estimate\nIntercept,1\nx,2\n", data="label,x\n0,1\n").inputs) == ["x"]
+
+
+def test_a_name_may_start_as_a_comment_does(imported):
+    model = imported("# fitted in May\nterm,estimate\nIntercept,1\n# of claims,2\n")
+    assert sqlgen.score(model, {"# of claims": [3]})["prediction"].tolist() == [7]
+
+
+def test_a_base_rate_that_is_a_column_of_the_sample_is_a_question(imported):
+    table, rows = "term,estimate\nIntercept,1\nBaseline value,0.5\n", {"Baseline value": [10]}
+    with pytest.raises(InputError, match="'Baseline value' could be the intercept"):
+        imported(table, data=rows)
+    model = imported(table, data=rows, terms={"Baseline value": "`Baseline value`"})
+    assert sqlgen.score(model, rows)["prediction"].tolist() == [6]

@@ -164,6 +164,13 @@ def test_genmod(fit, imported, agrees):
     assert model.family.theta == 4
 
 
+@pytest.mark.parametrize("name", ["age", "dose"])
+def test_a_variable_may_be_called_as_a_parameter_of_the_distribution_is(fit, imported, agrees, rows, name):
+    b, expected = fit(f"claims ~ {LAST_LEVELS} + age")
+    rows = rows.rename(columns={name: "Power"})
+    agrees(imported(GENMOD.format(*b).replace(f"\n{name} ", "\nPower "), data=rows), expected, data=rows)
+
+
 def test_glm_with_an_interaction_of_classes(fit, imported, agrees):
     b, expected = fit(f"cost ~ {LAST_LEVELS.replace('+', '*')}")
     estimates = {"Intercept": b[0], "dose 1": b[1], "dose 2": b[2], "dose 3": 0}
@@ -212,6 +219,34 @@ def test_a_cumulative_logit(fit, imported, agrees):
     estimates = {"Intercept 1": cuts[0], "Intercept 2": cuts[1], "age": -age}
     table = "".join(f"{name}   1  {value:.4f}  0.1200  4.0000  0.0455\n" for name, value in estimates.items())
     agrees(imported(PROFILE.format(model="cumulative logit", outcome="") + table), expected)
+
+
+def test_a_cumulative_logit_whose_levels_are_also_its_classes(fit, imported, agrees):
+    (*slopes, low, high), expected = fit("grade ~ C(dose, Treatment(3))")
+    estimates = {"Intercept  1": low, "Intercept  2": high, "dose  1": -slopes[0], "dose  2": -slopes[1]}
+    table = "".join(f"{name}   1  {value:.4f}  0.1200  4.0000  0.0455\n" for name, value in estimates.items())
+    text = PROFILE.format(model="cumulative logit", outcome="") + table
+    agrees(imported(text, contrasts={"dose": "treatment"}), expected)
+
+
+def test_a_cumulative_logit_adds_its_offset_to_each_intercept(fit, imported, agrees, rows):
+    (age, *cuts), expected = fit("grade ~ age")
+    table = "".join(f"Intercept {n}   1  {cut:.4f}  0.1200  4.0000  0.0455\n" for n, cut in enumerate(cuts, 1))
+    table += f"age  1  {-age / 2:.4f}  0.1200  4.0000  0.0455\n"
+    text = PROFILE.format(model="cumulative logit\nOffset Variable  known", outcome="") + table
+    rows = rows.assign(known=-age / 2 * rows.age)
+    agrees(imported(text, data=rows), expected, data=rows)
+
+
+@pytest.mark.parametrize(
+    ("model", "message"), [("cumulative logit", "UNEQUALSLOPES"), ("adjacent-category logit", "adjacent-category")]
+)
+def test_other_ordinal_models_are_not_taken_for_a_generalised_logit(imported, model, message):
+    table = "".join(
+        f"{name}  {n}  1  0.{n}000  0.1200  4.0000  0.0455\n" for name in ("Intercept", "age") for n in (1, 2)
+    )
+    with pytest.raises(sqlgen.InputError, match=message):
+        imported(PROFILE.format(model=model, outcome="grade") + table)
 
 
 def test_a_generalised_logit(fit, imported, agrees):

@@ -1,6 +1,7 @@
 """One tariff, laid out in the ways that insurers keep it, always gives the premiums that its tables define."""
 
 import csv
+import math
 from itertools import product, zip_longest
 
 import openpyxl
@@ -161,6 +162,9 @@ LAYOUTS = {
             [None, "M", 1],
         ]
     },
+    "a list of pairs with subtotals": SHEETS
+    | {"Age x Sex": [["Driver Age", "Sex", "Factor"], ["17-24", "F", 0.95], ["Total", None, 1], ["17-24", "M", 1.1]]},
+    "logs among relativities": SHEETS | {"Sex": [["Sex", "Relativity (log)"], ["F", 0], ["M", math.log(1.05)]]},
     "notes, totals and footnotes": {"Notes": [["Version", "Author"], [3, "Pricing"], [], ["Rates apply from June."]]}
     | SHEETS
     | {"Region": [*REGION, ["Total", 1.06, 1420], ["* North is the base level"]]},
@@ -208,6 +212,10 @@ NOT_UNDERSTOOD = {
     "an index": ({"Sex": [["Sex", "Relativity"], ["F", 100], ["M", 105]]}, "count from 100"),
     "a grid of discounts": ({"Age x Sex": [["Discounts"], GRID[0], ["17-24", 0.1, 0.9]]}, "could be amounts"),
     "thousands": ({"Value": [["Vehicle value (£000)", "Factor"], ["0-9", 1], ["10+", 2]]}, "in thousands"),
+    "millions": ({"Value": [["Vehicle value (£m)", "Factor"], ["0-9", 1], ["10+", 2]]}, "in thousands or more"),
+    "discounts both ways": ({"Sex": [["Sex", "Discount"], ["F", "-5%"], ["M", "+5%"]]}, "up or down"),
+    "changes with no sign": ({"Sex": [["Sex", "Loading / discount"], ["F", "0%"], ["M", "5%"]]}, "up or down"),
+    "changes around 100%": ({"Sex": [["Sex", "Adjustment"], ["F", "100%"], ["M", "105%"]]}, "or relativities"),
     "amounts": ({"Sex": [["Sex", "Loading"], ["F", 0], ["M", 25]]}, "could be amounts"),
 }
 
@@ -270,6 +278,10 @@ def test_refusals(saved, change, message):
         ([["x", "Discount (%)"], ["a", 0], ["b", 30]], list("ab"), [1, 0.7]),
         ([["x", "Discount (%)"], ["a", 0], ["b", 0.3]], list("ab"), [1, 0.7]),
         ([["x", "Rate"], ["a", 1], ["b", 1.3]], list("ab"), [1, 1.3]),
+        ([["x", "Discount / surcharge"], ["a", "-5%"], ["b", "10%"]], list("ab"), [0.95, 1.1]),
+        ([["x", "Factor"], ["Average", 2], ["All other", 3], ["Total", 2.5]], ["Average", "Good"], [2, 3]),
+        ([["x", "Factor"], ["Partial", 2], ["Total", 3]], ["Partial", "Total"], [2, 3]),
+        ([["x", "Factor"], ["0-9", 2], ["10+", 3], ["Average", 2.5]], [5, 10], [2, 3]),
     ],
 )
 def test_labels_and_values_as_they_are_typed(saved, table, values, expected):
@@ -304,3 +316,20 @@ def test_a_level_with_no_row_has_no_premium(saved):
     rows = {"region": ["South", "Wales"]}
     model = sqlgen.load(saved({"Base": BASE, "Region": [REGION[0], REGION[2]]}), data=rows)
     assert list(sqlgen.score(model, rows)["prediction"]) == pytest.approx([460, float("nan")], nan_ok=True)
+
+
+def test_a_level_called_average_needs_no_sample_to_show_it(saved):
+    model = sqlgen.load(saved({"Base": BASE, "Table": [["x", "Factor"], ["Average", 2], ["All other", 3]]}))
+    assert list(sqlgen.score(model, {"x": ["Average", "Good"]})["prediction"]) == pytest.approx([800, 1200])
+
+
+def test_a_column_that_tells_pairs_apart_is_an_input_whatever_its_heading(saved):
+    rows = {"region": ["N", "N"], "policy_type": ["a", "b"]}
+    path = saved({"Base": BASE, "Table": [["Region", "Policy type", "Factor"], ["N", "a", 1], ["N", "b", 2]]})
+    assert list(sqlgen.score(sqlgen.load(path, data=rows), rows)["prediction"]) == pytest.approx([400, 800])
+
+
+def test_coefficients_with_a_level_at_one_may_be_ratios(saved):
+    sheets = {name: [[name, "Coefficient (exp)"], ["a", 1], ["b", 1.3]] for name in "xy"}
+    with pytest.raises(sqlgen.InputError, match="level at exactly 1"):
+        sqlgen.load(saved({"Base": [["Intercept", 2]], **sheets}), link="log")
