@@ -38,7 +38,7 @@ def _patterns(dialect: Dialect) -> dict[type, list[tuple[str, exp.Expr]]]:
     meanings = ("as_shown", "screen", "is_text", "unpadded", "text", "is_true", "is_false", "days")
     texts = [(meaning, getattr(dialect.columns, meaning)) for meaning in meanings]
     if slots := dialect.lookups.repeated:
-        texts += [("slots", slots), ("slots", dialect.lookups.repeated_in_lambda), ("search", _SEARCH)]
+        texts += [("slots", slots), ("slots", dialect.lookups.repeated_often), ("search", _SEARCH)]
     patterns: dict[type, list[tuple[str, exp.Expr]]] = {}
     for meaning, text in texts:
         if "'" in text or (text and meaning not in ("text", "is_true", "is_false")):
