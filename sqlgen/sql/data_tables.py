@@ -49,7 +49,7 @@ def table_query(dialect: Dialect, table: DataTable, *, compact: bool = False) ->
     if 0 < (limit := dialect.limits.inline_rows) < len(table):
         raise InputError(
             f"a lookup has {len(table):,} levels, and {dialect.title} takes {limit:,} inside a query. "
-            f"Use {option('form', 'select', flag='--as')} with {option('coefficient_tables', 'PREFIX')}."
+            f"Use {option('form', 'select')} with {option('coefficient_tables', 'PREFIX')}."
         )
     can_pack = "date" not in table.types.values() and not any(None in column for column in table.columns.values())
     if facts.packed_table and len(table) >= facts.packed_rows and can_pack:

@@ -183,7 +183,7 @@ class Dialect:
         if (depth := _tokens().case_depth(sql, self.sqlglot)) > limit:
             raise InputError(
                 f"the SQL nests CASE {depth} deep, and {self.title} allows {limit}. "
-                f"Use {option('form', 'select', flag='--as')}, or compute the inner parts as columns."
+                f"Use {option('form', 'select')}, or compute the inner parts as columns."
             )
 
     def table(self, path: str) -> str:

@@ -41,7 +41,8 @@ def explanation_parts(reader: Reader, model: Model, outputs: Outputs, scored: No
     if not outputs.reasons:
         return parts
     strengths = _pushes(reader, model, outputs) if outputs.adverse else _sizes(reader, baseline.origins, amounts)
-    named = [scope.step(f"{label}_strength", value, "weighed", "tidy") for label, value in strengths.items()]
+    stage = "weighed" if outputs.contributions else "summed"
+    named = [scope.step(f"{label}_strength", value, stage, "tidy") for label, value in strengths.items()]
     rank = _by_descent if scope.can_share and not dialect.steps.inlines else _by_rank
     reasons = rank(scope, named, list(map(dialect.text, strengths)), min(outputs.reasons, len(named)), scored)
     reasons += [case([("1 = 0", dialect.text(""))])] * (outputs.reasons - len(reasons))  # NULL, as text
@@ -109,9 +110,7 @@ def _by_descent(scope: Scope, strengths: Sequence[Node], labels: Sequence[str], 
     for rank in range(1, count + 1):
         top = call("NULLIF", [scope.greatest([*candidates, "0"]), "0"])
         top = scope.step(f"strength_{rank}", where_known(scored, top) if rank == 1 else top, "ranked")
-        reasons.append(
-            scope.first_match(None, [(compare(s, "=", top), label) for s, label in zip(strengths, labels, strict=True)])
-        )
+        reasons.append(scope.label_at(top, strengths, labels))
         candidates = [case([(compare(strength, "<", top), strength)], "0") for strength in strengths]
     return reasons
 

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sqlgen.batching import batches
 from sqlgen.errors import InputError, located, option
 from sqlgen.model import ColumnType
 from sqlgen.model.inputs import require_plain_text
@@ -80,8 +81,8 @@ def _inserts(name: Relation, table: pa.Table) -> Iterator[tuple[str, int]]:
     room = limit - len(statement(rows="").encode())
     most_rows = dialect.inserts.rows
     batch_rows = most_rows * max(1, _BATCH_CELLS // (most_rows * table.num_columns))
-    for first in range(0, len(table), batch_rows):
-        lines = _lines(dialect, table.slice(first, batch_rows))
+    for batch in batches(table, batch_rows):
+        lines = _lines(dialect, batch)
         offsets = np.append(0, np.cumsum(pc.binary_length(lines).to_numpy() + len(_BETWEEN_ROWS)))
         texts, start = lines.to_pylist(), 0
         while start < len(texts):

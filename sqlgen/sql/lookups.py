@@ -9,7 +9,19 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import product as combinations
 
-from sqlgen.model import Bands, Categorical, Cell, ColumnType, Keyed, Level, level_text, short_label, type_of_levels
+from sqlgen.model import (
+    Bands,
+    Categorical,
+    Cell,
+    ColumnType,
+    Keyed,
+    Level,
+    axis_keys,
+    key_label,
+    level_text,
+    short_label,
+    type_of_levels,
+)
 from sqlgen.sql.bands import banded, is_searched, key_position
 from sqlgen.sql.data_tables import MOST_LINES, DataTable, inline_table
 from sqlgen.sql.nodes import (
@@ -37,7 +49,7 @@ _MOST_SHARED_BRANCHES, _MOST_LISTED = 24, 500
 
 
 def keys_of(reader: Reader, axis: Keyed) -> Sequence[Level]:
-    return reader.inputs[axis.name].levels if isinstance(axis, Categorical) else range(axis.size)
+    return axis_keys(axis, reader.inputs)
 
 
 def complete(reader: Reader, axis: Keyed, values: Mapping[Level, float], unlisted: float = 0.0) -> Node:
@@ -159,10 +171,7 @@ def _from_list(reader: Reader, axes: Sequence[Keyed], sizes: Sequence[int], valu
     cell = total(places, tall=False)
     if reader.scope.has_band_tables:
         return _in_table(reader, "_".join(map(short_label, axes)), cell, numbers)
-    texts = (
-        [a.label(int(k)) if isinstance(a, Bands) else level_text(k) for k in each]
-        for a, each in zip(axes, keys, strict=True)
-    )
+    texts = ([key_label(axis, key) for key in each] for axis, each in zip(axes, keys, strict=True))
     labels = map(" and ".join, combinations(*texts))
     return reader.scope.element(list(map(Noted, reader.dialect.literals_of(numbers), labels)), cell)
 

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Literal
 
 from sqlgen.sql.nodes import Join, Named, Node, Noted, references
@@ -72,6 +73,10 @@ class Plan:
             else:
                 seen[item], self._leaves[item] = references(item.value, per_list=100)  # never small enough to repeat
                 waiting += [mentioned for mentioned in reversed(seen[item]) if mentioned not in seen]
+        # The last outputs, if nothing reads them, wait for the rest so that they can share a stage.
+        read = {each for mentioned in seen.values() for each in mentioned}
+        for output in reversed(list(takewhile(lambda output: output not in read, reversed(self.outputs)))):
+            self._mentions[output] = self._mentions.pop(output)
 
     def _choose(self) -> None:
         sizes: dict[Named | Join, int] = {}
@@ -153,11 +158,13 @@ class Plan:
         if self.scope.dialect.steps.fenced_column and not (self.scope.joins or self.scope.has_lists):
             most *= 20  # only a join in the source itself could then be the trouble
         copies = Counter[Named | Join]()  # how often each would be computed, were all above it inlined
+        recomputed = Counter[Stage]()
         for item, mentioned in reversed(self._mentions.items()):
             count = 1 if isinstance(item, Join) else max(copies[item], 1)
-            is_costly = count > most and (count - 1) * (self._leaves[item] + len(mentioned)) > _MOST_RECOMPUTED
-            is_staged = isinstance(item, Named) and item in self.named and not item.is_input
-            if is_staged and (is_costly or (most == 1 and isinstance(item, Named) and item.role == "once")):
-                stages[ready[item] - 1].is_fenced, count = True, 1
+            if isinstance(item, Named) and item in self.named and not item.is_input:
+                stage = stages[ready[item] - 1]
+                recomputed[stage] += (count - 1) * (self._leaves[item] + len(mentioned)) * (count > most)
+                stage.is_fenced |= recomputed[stage] > _MOST_RECOMPUTED or (most == 1 and item.role == "once")
+                count = 1 if stage.is_fenced else count
             for each in mentioned:
                 copies[each] += count

@@ -1,7 +1,7 @@
 """A model's own outputs in SQL: its linear predictors, inverse links, class probabilities and classes."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 
 from sqlgen.model import Cumulative, Keyed, Level, Link, Mean, Model, Predictor, Softmax, level_text
@@ -79,10 +79,6 @@ def _probabilities(scope: Scope, classes: Sequence[Level], values: Sequence[Node
     return {name: scope.step(name, value, "scored") for name, value in zip(names, values, strict=True)}
 
 
-def _first_at(scope: Scope, top: Node, values: Iterable[Node], classes: Sequence[Level]) -> Node:
-    return scope.first_match(top, list(zip(values, _labels(scope, classes), strict=True)))
-
-
 def _softmax(scope: Scope, response: Softmax, etas: Sequence[Node]) -> Parts:
     def exponential(eta: Node, less: Node) -> Node:
         return scope.apply(scope.dialect.functions["bounded_exp"], "gap", a=scope.apply("{a} - {b}", a=eta, b=less))
@@ -103,8 +99,10 @@ def _softmax(scope: Scope, response: Softmax, etas: Sequence[Node]) -> Parts:
         is_scored = scope.step("total_weight", total(weights, tall=False), "totalled")
         probabilities = [scope.apply("{a} / {b}", a=weight, b=is_scored) for weight in weights]
     # GREATEST may skip a NULL, but a sum does not.
-    likeliest = scope.step("class", where_known(is_scored, _first_at(scope, top, etas, response.classes)), "scored")
-    return _probabilities(scope, response.classes, probabilities) | {"predicted_class": likeliest}
+    likeliest = where_known(is_scored, scope.label_at(top, etas, _labels(scope, response.classes)))
+    return _probabilities(scope, response.classes, probabilities) | {
+        "predicted_class": scope.step("class", likeliest, "scored")
+    }
 
 
 def _cumulative(scope: Scope, response: Cumulative, eta: Node) -> Parts:
@@ -123,5 +121,6 @@ def _cumulative(scope: Scope, response: Cumulative, eta: Node) -> Parts:
     ]
     parts = _probabilities(scope, response.classes, [below[0], *middle, above[-1]])
     probabilities = list(parts.values())
-    likeliest = _first_at(scope, scope.share("highest", scope.greatest(probabilities)), probabilities, response.classes)
+    top = scope.share("highest", scope.greatest(probabilities))
+    likeliest = scope.label_at(top, probabilities, _labels(scope, response.classes))
     return parts | {"predicted_class": scope.step("class", likeliest, "classified")}

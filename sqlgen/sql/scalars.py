@@ -27,11 +27,9 @@ def scalar_sql(spec: Spec, dialect: Dialect, column: Callable[[str], str], outpu
 
 
 def function_sql(spec: Spec, dialect: Dialect, name: str, outputs: Outputs, select: str | None, replace: bool) -> str:
-    facts, columns, as_view = dialect.statements, spec.column_types, option("form", "view", flag="--as")
+    facts, columns, as_view = dialect.statements, spec.column_types, option("form", "view")
     if not facts.function:
-        raise InputError(
-            f"{dialect.title} has no SQL functions. Use {as_view} or {option('form', 'expression', flag='--as')}."
-        )
+        raise InputError(f"{dialect.title} has no SQL functions. Use {as_view} or {option('form', 'expression')}.")
     if 0 < (limit := dialect.limits.function_arguments) < len(columns):
         raise InputError(
             f"the model has {len(columns)} inputs, and a {dialect.title} function takes {limit}. Use {as_view}."
@@ -89,7 +87,7 @@ def expression_text(
     plan, facts = Plan(scope, {"": node}, "let" if scope.can_share else "none"), scope.dialect.steps
     if in_function and facts.let_alone and sum(len(stage.values) for stage in plan.stages[:-1]) > 1:
         plan = Plan(scope, {"": node}, "none")
-    remedy = f"Use {option('form', 'select', flag='--as')}, or compute the inner parts as columns."
+    remedy = f"Use {option('form', 'select')}, or compute the inner parts as columns."
     if plan.size > _MOST_LEAVES:
         raise InputError(f"the SQL would be enormous, because this form repeats each value at every use. {remedy}")
     names, (*stages, last) = plan.names(), plan.stages

@@ -102,14 +102,18 @@ class Scope:
     def concat(self, texts: Sequence[Node]) -> Node:
         return self.apply(self.dialect.functions["concat"], arguments=items(texts), joined=chain(OTHER, "||", texts))
 
+    def label_at(self, top: Node, values: Sequence[Node], labels: Sequence[str]) -> Node:
+        """The label of the first value that equals `top`, or NULL if that is."""
+        key = self.dialect.node(self.dialect.functions["never_null"], a=top)
+        return self.first_match(key, list(zip(values, labels, strict=True)))
+
     def first_match(
         self, key: Node | None, branches: Sequence[tuple[Node, Node]], otherwise: Node | None = None
     ) -> Node:
         """A CASE of any length, one branch a line. In a long one, a result that is NULL lets later branches match."""
         if len(branches) <= _MOST_BRANCHES:
             return case(branches, otherwise, on=key, tall=True)
-        starts = range(0, len(branches), _MOST_BRANCHES)
-        parts = [case(branches[at : at + _MOST_BRANCHES], on=key, tall=True) for at in starts]
+        parts = [case(part, on=key, tall=True) for part in batches(branches, _MOST_BRANCHES)]
         parts += [otherwise] if otherwise else []
         while len(parts) > 1:
             parts = [call("COALESCE", part) if part[1:] else part[0] for part in batches(parts, _MOST_ARGUMENTS)]

@@ -133,7 +133,7 @@ def require_within_limits(dialect: Dialect, sql: str, form: Form) -> None:
 
 
 def _as(form: str) -> str:
-    return option("form", form, flag="--as")
+    return option("form", form)
 
 
 def _require_meaningful(form: Form, **options: object) -> None:
