@@ -4,7 +4,7 @@ import logging
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -27,14 +27,16 @@ from sqlgen.readers.rating.wording import BASE_RATE, plain
 
 notes = logging.getLogger("sqlgen")
 
-_BIN = f"bin bins attribute binning {headings.LEVEL} value range"
-_POINTS = "points point score scorecardpoints partialscore"
+_BIN = f"bin attribute bins binning {headings.LEVEL} value range"
 _WOE = "woe weightofevidence"
 _SPECIAL = "Special"
 _BASE_POINTS = re.compile(r"(?i)^(?=.*\d).*\b(?:base|start|initial|constant|intercept|offset|add\b)")
 #: optbinning prints the levels of a bin as numpy or pandas does, perhaps with their type around them.
 _ARRAY = re.compile(r"(?:<\w+>\s*)?\[(.*?)\](?:,?\s*(?:Length|Categories)\b.*)?", re.DOTALL)
 _QUOTED = re.compile(r"""'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)\"""")
+
+#: The two commonest values of the variables' Special bins, each with its count.
+_Commonest = Sequence[tuple[float, int]]
 
 
 class Bin(NamedTuple):
@@ -47,25 +49,33 @@ def recognises(source: Source) -> bool:
     if len(source.sheets) != 1:
         return False
     for row in source.grid.rows[:20]:
-        words = list(map(word, row))
-        if find(words, headings.TERM) and find(words, _BIN) and not find(words, "from min"):
-            return bool(find(words, _POINTS) or (find(words, _WOE) and find(words, headings.COEFFICIENT)))
+        if _is_header(row):
+            words = list(map(word, row))
+            return bool(find(words, headings.POINTS) or (find(words, _WOE) and find(words, headings.COEFFICIENT)))
         if re.search(r"(?i)\bbase", " ".join(row)):
             break  # a number above the table makes it a rating workbook's block
     return False
 
 
+def _is_header(row: Sequence[str]) -> bool:
+    words = list(map(word, row))
+    return bool(find(words, headings.TERM) and find(words, _BIN) and not find(words, "from min"))
+
+
 def read(source: Source, options: ImportOptions) -> Imported:
     table, sample = long_form(source.grid), Sample(options)
+    if not _is_header(table.header):
+        raise InputError(f"{source.name}, line {table.lines[0]}: the first bin must be right under the headings.")
     has_points, columns = _value_columns(table, options)
     variables = _variables(table, columns, sample)
-    rows = []
+    specials = Counter(each.value for bins in variables.values() for each in bins if each.label == _SPECIAL)
+    usual, rows = specials.most_common(2), []
     with located(source.name):
         for name, bins in variables.items():
             if is_intercept(name) or (len(bins) == 1 and BASE_RATE.fullmatch(plain(name))):
                 rows += [Estimate(INTERCEPT, each.value) for each in bins]
             else:
-                rows += _estimates(name, bins, variables, sample, options)
+                rows += _estimates(name, bins, usual, sample, options)
     if options.intercept is None and not any(row.is_intercept for row in rows):
         for remark in filter(_BASE_POINTS.search, table.remarks):
             answers: dict[str, Answer] = {
@@ -91,7 +101,7 @@ def read(source: Source, options: ImportOptions) -> Imported:
 def _value_columns(table: Table, options: ImportOptions) -> tuple[bool, list[int]]:
     """Whether the values are points, and the columns whose product they are. A logit link asks for the log odds."""
     woe, coefficient = find(table.words, _WOE)[:1], find(table.words, headings.COEFFICIENT)[:1]
-    points = find(table.words, word(options.column) if options.column else _POINTS)
+    points = find(table.words, word(options.column) if options.column else headings.POINTS)
     if options.column and not points:
         raise InputError(f"{option('column', options.column)} must name one of {listing(table.header)}.")
     if woe and coefficient and (not points or points[:1] in (woe, coefficient) or options.link == "logit"):
@@ -102,28 +112,29 @@ def _value_columns(table: Table, options: ImportOptions) -> tuple[bool, list[int
 
 
 def _variables(table: Table, columns: Sequence[int], sample: Sample) -> dict[str, list[Bin]]:
-    """A variable's name, and its coefficient, may stand beside its first bin only."""
+    """A variable's coefficient may stand beside its first bin only."""
     variable, label = find(table.words, headings.TERM)[0], find(table.words, _BIN)[0]
+    names = table.names(variable, label)
+    counts = table.numbers("count") or [None] * len(names)
     variables: dict[str, list[Bin]] = {}
-    name, coefficient = "", None
-    counts = table.numbers("count") or [None] * len(table.rows)
-    for row, line, count, below in zip(table.rows, table.lines, counts, [*table.rows[1:], None], strict=False):
-        if row[variable].strip() not in ("", name):
-            name, coefficient = row[variable].strip(), None
-        ends_variable = below is None or below[variable].strip() not in ("", name)
+    coefficients: dict[str, float | None] = {}
+    for row, line, count, name, following in zip(
+        table.rows, table.lines, counts, names, [*names[1:], ""], strict=False
+    ):
         is_lone_total = name not in variables and is_total(name, sample) and not sample.column(name)
-        if ends_variable and (is_lone_total or is_total(row[label], sample)):
+        if following != name and (is_lone_total or is_total(row[label], sample)):
             continue
         *woe, value = (table.grid.number(row[at]) for at in columns)
         if woe:
-            coefficient = value if row[columns[-1]].strip() else coefficient
-            weight = 1 if is_intercept(name) else woe[0]
+            if row[columns[-1]].strip():
+                coefficients[name] = value
+            weight, coefficient = 1 if is_intercept(name) else woe[0], coefficients.get(name)
             value = None if coefficient is None or weight is None else weight * coefficient
-        if below and not (row[label] + row[columns[0]] + below[variable]).strip():
+        if following == name and not (row[label] + row[columns[0]]).strip():
             continue  # a name on a row of its own, above its bins
         if row[label].strip() == "<missing>" and row[columns[0]].strip() == "NaN":
             continue  # MATLAB's row for a variable that has no missing bin
-        if value is None or not math.isfinite(value) or not name:
+        if value is None or not math.isfinite(value):
             found = " and ".join(f"{row[at][:40]!r} for {table.header[at]}" for at in (variable, *columns))
             raise InputError(f"{table.grid.source}, line {line}: it has {found}. Give a name and plain numbers.")
         variables.setdefault(name, []).append(Bin(row[label].strip(), value, count))
@@ -131,7 +142,7 @@ def _variables(table: Table, columns: Sequence[int], sample: Sample) -> dict[str
 
 
 def _estimates(
-    name: str, bins: Sequence[Bin], variables: Mapping[str, Sequence[Bin]], sample: Sample, options: ImportOptions
+    name: str, bins: Sequence[Bin], usual: _Commonest, sample: Sample, options: ImportOptions
 ) -> Iterator[Estimate]:
     if len(bins) == 1 and bins[0].label.lower() in ("", *NO_VALUE):  # points for each unit of a number
         yield Estimate(name, bins[0].value)
@@ -147,7 +158,7 @@ def _estimates(
         if are_arrays and (array := _ARRAY.fullmatch(each.label)):
             levels = _array_levels(array[1], name)
         elif _is_special(each.label, is_banded) and not (known and each.label in known):
-            levels = _codes(name, each, variables, sample, options)
+            levels = _codes(name, each, usual, sample, options)
         else:
             levels = each.label.split("%,%") if "%,%" in each.label else typed[each.label]
             levels = ["All other" if level == "_UNKNOWN_" else level for level in levels]  # SAS's word for a new level
@@ -168,9 +179,7 @@ def _is_special(label: str, is_banded: bool) -> bool:
     return label == _SPECIAL or is_named
 
 
-def _codes(
-    name: str, special: Bin, variables: Mapping[str, Sequence[Bin]], sample: Sample, options: ImportOptions
-) -> list[str]:
+def _codes(name: str, special: Bin, usual: _Commonest, sample: Sample, options: ImportOptions) -> list[str]:
     """optbinning prints a Special row whether or not there are codes, and never prints the codes."""
     key = f"{name}:{special.label}"
     if key in options.terms:
@@ -180,7 +189,6 @@ def _codes(
     known = sample.levels(name)
     suspects = _likely_codes([float(value) for value in known.values]) if known and known.kind != "text" else []
     # An empty bin has a weight of 0, which gives it the same points in every variable.
-    usual = Counter(each.value for bins in variables.values() for each in bins if each.label == _SPECIAL).most_common()
     is_unusual = len(usual) > 1 and (special.value != usual[0][0] or usual[0][1] == usual[1][1])
     if special.rows or suspects or is_unusual or special.label != _SPECIAL:
         codes = ",".join(f"{code:.15g}" for code in suspects) or Blank("CODE,CODE")

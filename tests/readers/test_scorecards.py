@@ -106,6 +106,8 @@ Age;Under 31;10
 Plan;a b, c;1
 ;All other;2
 """,
+    "names in two cases": "Characteristic,Attribute,Points\nBase points,,100\nAGE,<31,10\nage,31+,20\nage,Missing,30\n"
+    "plan,,\n,a b,1\n,c,1\n,d,2\n",
     "base points above": """Base points,100
 
 Characteristic,Attribute,Points
@@ -199,3 +201,9 @@ def test_base_points_in_a_remark_are_a_question(tmp_path, text):
     with pytest.raises(sqlgen.InputError, match="no row of base points, but says"):
         sqlgen.load(path)
     assert predictions(sqlgen.load(path, intercept=600), {"plan": ["a", "b"]}) == [601, 602]
+
+
+def test_a_first_row_with_no_points_is_named(tmp_path):
+    (path := tmp_path / "card.csv").write_text("Characteristic,Range,Points\nBase points,,\nplan,a,1\n")
+    with pytest.raises(sqlgen.InputError, match="line 2: it has 'Base points'"):
+        sqlgen.load(path)

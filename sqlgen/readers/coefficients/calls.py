@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from sqlgen.errors import InputError
 from sqlgen.model.parsing import as_fitted
 from sqlgen.model.syntax import NAME, Apply, Name, Syntax, parse_syntax
 
@@ -52,6 +53,12 @@ def split_call(text: str) -> tuple[str, dict[str, str]]:
 
 
 def fitted_syntax(text: str) -> Syntax:
+    for function, arguments in map(split_call, calls_in(text)) if "round(" in text else ():
+        if function == "round" and [*arguments.values()][1:] not in ([], ["0"]):
+            raise InputError(
+                "R and Python round to decimals differently, and a name does not show whose this is. Import the fit "
+                "itself, or compute the rounded value as a column."
+            )
     return as_fitted(parse_syntax(text))
 
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 TERM = "term terms variable variables ratingfactor feature features featurename predictor predictors parameter "
 TERM += "covariate input name names variablename var characteristic effect factor row rowname index"
-LEVEL = "level levels level1 factorlevel category band bin class group"
+LEVEL = "level levels level1 factorlevel category band bin class group attribute"
+POINTS = "points point score scorecardpoints partialscore"
 OUTCOME = "ylevel classlabel"
 #: An estimate may have been exponentiated, but these have not.
 LOGS = "coefficient coefficients coef coefs coeff beta b logodds"
@@ -86,7 +87,7 @@ def says_standardised(text: str) -> bool:
 
 
 def usual_link(heading: str) -> str | None:
-    if heading in ("points", "score"):
+    if heading in POINTS.split():
         return "identity"
     return next((link for pattern, link in _RATIOS.items() if re.fullmatch(pattern, heading[:100])), None)
 

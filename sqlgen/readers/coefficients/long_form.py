@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -49,6 +50,19 @@ class Table:
         found = find(self.words, choices)
         return [self.grid.number(row[found[0]]) for row in self.rows] if found else None
 
+    def names(self, term: int, level: int | None) -> list[str]:
+        """Each row's input. A table with levels may name it once, beside the first, or vary its letter case."""
+        names: list[str] = []
+        spellings: dict[str, str] = {}
+        for row, line in zip(self.rows, self.lines, strict=False):
+            if not row[term].strip() and not (level is not None and names):
+                raise InputError(f"{self.grid.source}, line {line}: the term has no name. Give it one.")
+            name = row[term].strip() or names[-1]
+            if level is not None and row[level].strip():
+                name = spellings.setdefault(unicodedata.normalize("NFC", name).casefold(), name)
+            names.append(name)
+        return names
+
     def without(self, names: Sequence[str]) -> "Table":
         kept = [at for at, heading in enumerate(self.words) if heading not in map(word, names)]
         if len(kept) == len(self.header):
@@ -86,7 +100,7 @@ def long_form(grid: Grid) -> Table:
             f"{grid.source}: found no coefficients in it. A table has a row for each term, with its name and its "
             "coefficient, under a header such as term,estimate."
         )
-    while start and _lacks_its_value(rows[start - 1], rows[start]):
+    while start and _lacks_its_value(rows, start - 1):
         start -= 1
     has_header = start > 0 and _is_header(rows[start - 1], rows[start])
     header = rows[start - 1] if has_header else [""] * len(rows[start])
@@ -134,10 +148,12 @@ def _first_data_row(rows: Sequence[Sequence[str]]) -> int | None:
     return None
 
 
-def _lacks_its_value(row: Sequence[str], below: Sequence[str]) -> bool:
-    """One word and an empty cell, atop a table with no header, is a term sooner than a title."""
-    is_one_word = len(row) == len(below) == 2 and len(row[0].split()) == 1 and not row[1].strip()
-    return is_one_word and not is_heading(row[0]) and is_value(below[1])
+def _lacks_its_value(rows: Sequence[Sequence[str]], at: int) -> bool:
+    """Whether a name alone, above the first number, is a term and not a title: it has a header above, or is a word."""
+    row, below, above = rows[at], rows[at + 1], rows[at - 1] if at else []
+    if len(row) != len(below) or filled(row) != [row[0]] or is_heading(row[0]):
+        return False
+    return len(filled(above)) > 1 or (len(row) == 2 and len(row[0].split()) == 1 and is_value(below[1]))
 
 
 def _is_header(row: Sequence[str], below: Sequence[str]) -> bool:

@@ -3,7 +3,6 @@
 import logging
 import math
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -155,7 +154,7 @@ def _value_column(table: Table, term: int, options: ImportOptions) -> int:
 
 def _estimates(table: Table, columns: Columns, are_ratios: bool) -> Iterator[Estimate]:
     term, column, level, outcome = columns
-    names = _names(table, term, level)
+    names = table.names(term, level)
     counts = Counter(names)
     for at, (name, row) in enumerate(zip(names, table.rows, strict=True)):
         if table.is_caption(at, columns):
@@ -176,20 +175,6 @@ def _estimates(table: Table, columns: Columns, are_ratios: bool) -> Iterator[Est
         )
         is_base = counts[name] == 1 and BASE_RATE.fullmatch(name) and (are_ratios or level is not None or " " in name)
         yield estimate._replace(level=None, parts=()) if is_base else estimate
-
-
-def _names(table: Table, term: int, level: int | None) -> list[str]:
-    """A rating table may name each input once, beside its first level, or vary its letter case."""
-    names: list[str] = []
-    spellings: dict[str, str] = {}
-    for row, line in zip(table.rows, table.lines, strict=False):
-        if not row[term].strip() and not (level is not None and names):
-            raise InputError(f"{table.grid.source}, line {line}: the term has no name. Give it one.")
-        name = row[term].strip() or names[-1]
-        if level is not None and row[level].strip():
-            name = spellings.setdefault(unicodedata.normalize("NFC", name).casefold(), name)
-        names.append(name)
-    return names
 
 
 def _value(grid: Grid, name: str, written: str, is_ratio: bool) -> float | None:

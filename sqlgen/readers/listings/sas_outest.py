@@ -21,6 +21,7 @@ _MODELS = ("PARMS", "RIDGE", "IPC")  # the other types of row hold covariances a
 def read(source: Source, sample: Sample, options: ImportOptions) -> Estimates:
     header, *lines = _from_header(page.lines_of(source))
     names = [name.upper() if re.fullmatch("_.+_", name) else name for name in header.cells]
+    names = [re.sub("(?i)^intercept", "Intercept", name) for name in names]  # VALIDVARNAME=UPCASE writes capitals
     records = []
     for line in lines:
         if not set(_MODELS).isdisjoint(line.cells):
@@ -29,14 +30,16 @@ def read(source: Source, sample: Sample, options: ImportOptions) -> Estimates:
             records.append(dict(zip(names, line.cells, strict=True)))
     about = [" ".join(record.get(key, "") for key in ("_MODEL_", "_DEPVAR_", "_NAME_")).strip() for record in records]
     record = page.chosen(records, about, options)
-    outcome = record.get("_DEPVAR_", "")
+    outcome = record.get("_DEPVAR_", "").upper()
     if sum(name.startswith("Intercept") for name in names) > 1:
         raise InputError("OUTEST leaves out a class of an ordinal or multinomial model. Import the listing instead.")
     spellings = _spellings(sample)
     rows = [
         page.estimate_of(name, cell, _parts(name, spellings, "_LINK_" in record), is_exact=cell == "0")
         for name, cell in list(record.items())[names.index("_TYPE_") :]
-        if cell not in ("", ".") and not re.fullmatch("_.+_|", name) and name != outcome  # REG gives its outcome -1
+        if cell not in ("", ".")
+        and not re.fullmatch("_.+_|", name)
+        and name.upper() != outcome  # REG gives its outcome -1
     ]
     link = page.link_named(record.get("_LINK_", "identity"))
     has_intercept = record.get("Intercept", ".") != "."

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from sqlgen.errors import InputError
 from sqlgen.numerals import PRINTED
+from sqlgen.readers.coefficients.estimates import printed_number
 from sqlgen.readers.listings.page import Coding, Line, coding_of, is_number, unknown_coding, value_of
 
 _HEADER = re.compile(r"(?i)(?:^|\s)(?:Parameter|Variable)\s(?:.*\s)?Estimate\s(?:.*\s)?(?:Error|StdErr)\b")
@@ -154,7 +155,7 @@ def _cells_of(words: list[str], line: Line) -> list[str]:
 
 
 def _is_zeroed(estimate: str, error: str) -> bool:
-    return not (estimate + error).strip("0.,")
+    return not (printed_number(estimate) or printed_number(error))
 
 
 def class_codings(fit: Fit) -> dict[str, Coding]:

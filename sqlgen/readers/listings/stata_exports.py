@@ -34,14 +34,14 @@ def read(source: Source, sample: Sample, options: ImportOptions) -> Estimates:
     # esttab puts a standard error under each estimate, and statistics of the fit below them all.
     is_esttab = any(_is_bracketed(row) for row in rows[ends[0] + 1 :][:1]) or re.search(r"\bN\b|Observations", below)
     kept = [at for at in range(ends[0] + 1) if _is_estimate(rows[at])] if is_esttab else range(len(rows))
-    table = replace(grid, rows=[rows[at] for at in kept], lines=[grid.lines[at] for at in kept])
+    table = replace(grid, source="its table", rows=[rows[at] for at in kept], lines=[grid.lines[at] for at in kept])
     estimates = table_estimates(table, options)
     resolved = []
     for row in estimates.rows:
         with located(repr(row.name)):
             resolved.append(row._replace(parts=tuple(parts_of(row.name, sample))))
     are_ratios = True if "Exponentiated coefficients" in below else estimates.are_ratios
-    return replace(estimates, rows=resolved, are_ratios=are_ratios, is_printed=True)
+    return replace(estimates, source=source.name, rows=resolved, are_ratios=are_ratios, is_printed=True)
 
 
 def _undecorated(cell: str) -> str:

@@ -64,7 +64,7 @@ class Sheet:
 
 def recognises(source: Source) -> bool:
     tops = (row for grid in source.sheets.values() for row in grid.rows[:9]) if source.is_workbook else ()
-    return any(row[0] == "Format" and "".join(row[1:2]).startswith("sqlgen rating manual") for row in tops)
+    return any(_key(row[0]) == "format" and _key("".join(row[1:2])).startswith("sqlgen_rating_manual") for row in tops)
 
 
 def read(source: Source, options: ImportOptions) -> Imported:
@@ -126,7 +126,7 @@ def _value(cell: str) -> object:
 
 def _add(sheet: Sheet, document: Document) -> None:
     facts = sheet.facts
-    if facts.get("format", FORMAT) != FORMAT:
+    if _key(facts.get("format", FORMAT)) != _key(FORMAT):
         raise InputError(f"this sqlgen reads {FORMAT!r}, not {facts['format']!r}. Upgrade sqlgen.")
     entry = _step(document, facts.get("step"))
     holds = _key(facts.get("holds", "settings"))

@@ -54,6 +54,7 @@ def test_several_classes(imported):
     ("text", "message"),
     [
         (as_csv(str(CATEGORIES)[:50] + "..."), "cut short"),
+        ("processed_input,weight\nx,inf\n", "not a number"),
         (as_csv("[]"), "weight of 'g'"),
         ("trial_id,processed_input,weight\n1,x,1\n2,x,2\n", "2 trials"),
     ],

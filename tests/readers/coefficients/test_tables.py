@@ -164,6 +164,8 @@ def test_a_multinomial_table_needs_its_reference_class(imported):
         ("x,0,5\nz,1,5\n", {}, "which column"),
         ("x,0.5\nw,\nz,1.5\n", {}, "'w' has no coefficient"),
         ("w,\nx,0.5\nz,1.5\n", {}, "'w'"),
+        ("Merkmal,Wert,se\nw,,\nconst,0.5,1\n", {}, "line 2: 'w' has no coefficient"),
+        (PLAIN + '"round(w, 1)",1\n', {}, "round to decimals differently"),
         ("term;estimate\nx;1.234\n", {}, "could be 1.234 or 1234"),
         ("term,A,B\nx,1,2\n", {}, "--column"),
         ("x,z\n1,2\n3,4\n", {}, "--draws"),
@@ -218,3 +220,9 @@ def test_a_base_rate_that_is_a_column_of_the_sample_is_a_question(imported):
         imported(table, data=rows)
     model = imported(table, data=rows, terms={"Baseline value": "`Baseline value`"})
     assert sqlgen.score(model, rows)["prediction"].tolist() == [6]
+
+
+def test_two_spellings_of_a_column_are_one_input(imported):
+    rows = {"driver_age": [20, 30]}
+    model = imported("variable,level,coef\ndriver_age,18-25,1\nDriver-Age,26+,2\n", data=rows)
+    assert sqlgen.score(model, rows)["prediction"].tolist() == [1, 2]

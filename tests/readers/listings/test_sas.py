@@ -281,7 +281,7 @@ def test_genmod_ods_table_and_its_offset(fit, imported, agrees):
 Intercept,,1,{},0.2,-1.7,-0.9,46.89,<.0001
 dose,1,1,{},0.1,0.7,1.2,70.27,<.0001
 dose,2,1,{},0.1,0.2,0.7,14.44,0.0001
-dose,3,0,0,0,0,0,,
+dose,3,0,0.00E+00,0.00E+00,0,0,,
 age,,1,{},0.02,0.24,0.35,121.65,<.0001
 Scale,,0,1,0,1,1,_,_
 """.format(*b)
@@ -302,6 +302,7 @@ def test_outest(fit, imported, agrees):
     b, expected = fit("cost ~ age")
     text = "Obs _MODEL_ _TYPE_ _DEPVAR_ _RMSE_ Intercept age cost\n1 MODEL1 PARMS cost 1.8 {:.5f} {:.5f} -1\n"
     agrees(imported(text.format(*b)), expected, 1e-4)
+    agrees(imported(text.format(*b).replace("Intercept age cost", "INTERCEPT AGE COST")), expected, 1e-4)
 
 
 @pytest.mark.parametrize(

@@ -37,6 +37,7 @@ class ListedReader:
         self.names, self.inputs = names, names.inputs
         self._may_have_bands = not estimates.unseen_adds_zero
         self._keyed = {row.name for row in estimates.rows if row.level is not None}
+        self._spellings: dict[str, str] = {}
         self._bands = cache(self._read_bands)
         self._input_name = cache(self._read_input_name)
         self._head = cache(self._read_head)
@@ -91,7 +92,9 @@ class ListedReader:
         return _banding(name, own, self.inputs)
 
     def _read_input_name(self, name: str) -> str:
-        return self.inputs.input_name(name if name in self.inputs else name.strip("`") or name)
+        """Two spellings of one column, such as `Age` and `age:`, are one input."""
+        name = self.inputs.input_name(name if name in self.inputs else name.strip("`") or name)
+        return self._spellings.setdefault(self.inputs.column(name) or name, name)
 
     def _read_head(self, name: str) -> Head:
         if name in self.inputs or call_end(name) != len(name):
