@@ -1,10 +1,11 @@
 """A formula's arithmetic as an expression."""
 
 from dataclasses import replace
+from decimal import Decimal
 from functools import reduce
 
 from sqlgen.errors import InputError
-from sqlgen.model import Expr
+from sqlgen.model import Call, Const, Expr, walk
 from sqlgen.model.parsing import as_fitted, expression_of
 from sqlgen.model.syntax import MAX_DEPTH, Apply, Syntax
 
@@ -14,7 +15,20 @@ _WHOLE = (*_TESTS, "year", "month", "weekday")
 
 
 def expression(tree: Syntax) -> Expr:
-    return expression_of(as_fitted(_simplified(tree)))
+    result = expression_of(as_fitted(_simplified(tree)))
+    require_exact_steps(result)
+    return result
+
+
+def require_exact_steps(value: Expr) -> None:
+    """R and numpy find that 0.1 goes 9 times into 1, since the double is a little more. SQL divides, and finds 10."""
+    for node in walk(value):
+        match node:
+            case Call("%/%" | "%%", (_, Const(step))) if float(f"{step:.6g}") == step != Decimal(repr(step)):
+                raise InputError(
+                    f"whole division by {step}, or its remainder, differs in SQL at the multiples of {step}. "
+                    f"Write it with floor(x / {step}), and refit."
+                )
 
 
 def _simplified(tree: Syntax) -> Syntax:

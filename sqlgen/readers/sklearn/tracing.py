@@ -11,6 +11,7 @@ from sqlgen.errors import InputError
 from sqlgen.model import Column
 from sqlgen.model.functions import FUNCTIONS, SPELLINGS
 from sqlgen.readers.core.features import Feature, apply, clipped
+from sqlgen.readers.formulas.arithmetic import require_exact_steps
 from sqlgen.readers.python.syntax import WEEKDAY_ATTRIBUTES
 from sqlgen.readers.sklearn.columns import Slot, fitted_table, number
 from sqlgen.readers.sklearn.numeric import box_cox, log_of_inverse_box_cox
@@ -35,12 +36,15 @@ def function_transformer(step: Any, slots: Sequence[Slot]) -> list[Slot]:
 
 def traced(function: Callable[..., Any], argument: Feature, keywords: Mapping[str, Any] | None) -> Feature:
     try:
-        return _feature(function(_Traced(argument), **(keywords or {})))
+        result = _feature(function(_Traced(argument), **(keywords or {})))
     except Exception as error:  # the function is the user's, and may fail in any way on the stand-in
         raise InputError(
             f"the function {getattr(function, '__name__', function)} is not elementwise numpy arithmetic that "
             f"sqlgen knows ({error}). Compute its result as a column first, and refit."
         ) from None
+    if result.exact:
+        require_exact_steps(result.exact)
+    return result
 
 
 class _Traced(NDArrayOperatorsMixin):

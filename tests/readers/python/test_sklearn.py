@@ -407,6 +407,7 @@ class Doubler(pre.StandardScaler):
         (on(["debt"], KNNImputer()), "amount", "KNNImputer is not supported"),
         (on(NUMBERS, pre.Normalizer()), "amount", "Normalizer is not supported"),
         (on(NUMBERS, Doubler()), "amount", "Doubler is not supported"),
+        (on(NUMBERS, pre.FunctionTransformer(lambda x: x % 0.1)), "amount", "multiples of 0.1"),
         (on(NUMBERS, pre.FunctionTransformer(np.sinh)), "amount", "it calls sinh"),
         (on(NUMBERS, pre.FunctionTransformer(lambda x: x - np.mean(x))), "amount", "it calls mean"),
         (on(["age"], pre.SplineTransformer(), pre.PolynomialFeatures(interaction_only=True)), "amount", "one spline"),

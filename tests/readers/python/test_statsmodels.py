@@ -270,6 +270,7 @@ def test_outside_the_knots_is_null_where_patsy_raises():
         (ols("I(x / np.max(x))"), r"max\(\) depends on the other rows"),
         (ols("pd.qcut(x, 3)"), r"qcut\(\) depends on the other rows"),
         (ols("pd.cut(x, 3)"), "depends on the training data"),
+        (ols("I(x // 0.1)"), r"Write it with floor\(x / 0.1\)"),
         (ols("np.sinh(x)"), "unknown function 'sinh'"),
         (ols("g.str.len()"), r"g.str.len\(\) is not supported"),
         (ols("te(cr(x, df=3), cr(z, df=3))"), r"te\(\) is not supported"),
