@@ -35,9 +35,8 @@ class RowCounts:
     stand_ins: StandIns = field(default_factory=StandIns, repr=False, compare=False)
 
     def add(self, evaluation: Evaluation) -> None:
-        calculation, each = evaluation.calculation, evaluation.outputs.rows_each(evaluation.calculation)
-        unscored = np.any([evaluation.unscored(name) for name in calculation.outputs or calculation.values], axis=0)
-        self.rows += evaluation.count * each
+        unscored = evaluation.lacks_output
+        self.rows += evaluation.count * evaluation.outputs.rows_each(evaluation.calculation)
         self.null_rows += int(unscored.sum())
         self.stand_ins.add(evaluation)
         if unscored.any():
