@@ -102,13 +102,14 @@ def _of_array(spec: Spec, outputs: Outputs, values: Any) -> Iterator[tuple[str, 
     main, label = outputs.main_name(spec), outputs.prefix + "predicted_class"
     chances = [name for name, output in outputs.columns(spec).items() if output.part.startswith("probability_")]
     if values.ndim == 1 or values.shape[1:] == (1,):
-        model, may_be_classes = as_calculation(spec).lone, values.dtype.kind != "f"
+        column = as_table({"expect": values.ravel()})[0]  # which sees that [0.5, None] holds numbers
+        model, may_be_classes = as_calculation(spec).lone, not pa.types.is_floating(column.type)
         has_label = label in outputs.names(spec)
         if may_be_classes and not has_label and model and model.family.name == "binomial":
             raise InputError(
                 "expect= holds classes, and the model gives a probability. Pass what predict_proba returns."
             )
-        yield label if may_be_classes and has_label else main, values.ravel()
+        yield label if may_be_classes and has_label else main, column
     elif values.shape[1:] == (len(chances),):
         yield from zip(chances, values.T, strict=True)
     elif values.shape[1:] == (2,) and not chances:

@@ -1,13 +1,49 @@
-"""A model too large for DuckDB, as several that fit. DuckDB takes about 55 kB for each term, however few the rows."""
+"""A model too large for DuckDB, as several that fit.
+
+However few the rows, DuckDB takes about 55 kB for each term, and a time that grows with the square of the columns.
+"""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from sqlgen.batching import batches
-from sqlgen.model import Column, Factor, Input, Link, Mean, Model, Predictor, Term, input_names, unique_name
+from sqlgen.errors import InputError
+from sqlgen.model import (
+    Column,
+    Factor,
+    Input,
+    Link,
+    Mean,
+    Model,
+    Outputs,
+    Predictor,
+    Spec,
+    Term,
+    as_calculation,
+    input_names,
+    unique_name,
+)
 
-MOST_TERMS = 10_000
-_PART_TERMS = 4_000
+#: A model with more terms runs in parts.
+_MOST_TERMS = 10_000
+#: What cannot run in parts is refused beyond this many.
+_MOST_WHOLE_TERMS = 30_000
+_PART_TERMS = 250
+
+
+def oversized(spec: Spec, outputs: Outputs) -> Model | None:
+    """The model, if it should run in parts, and can: intervals, reasons and draws need all the terms at once."""
+    calculation = as_calculation(spec)
+    model = calculation.lone
+    count = sum(1 for name, each in calculation.models.items() if name in calculation.needed for _ in each.terms())
+    if count > _MOST_TERMS and model and not model.draws and outputs == Outputs(outputs.prefix):
+        return model
+    if count > _MOST_WHOLE_TERMS:
+        raise InputError(
+            f"{count:,} terms are more than DuckDB can check at once, where the limit is {_MOST_WHOLE_TERMS:,}. "
+            "Check each model by itself, with no draws or added outputs: it then runs as several queries."
+        )
+    return None
 
 
 def in_parts(model: Model) -> tuple[dict[str, Model], Model]:

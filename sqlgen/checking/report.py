@@ -13,7 +13,7 @@ from sqlgen.reference import Floats, is_null
 from sqlgen.reference.rows import Mask
 from sqlgen.views import counted
 
-WORST_ROWS = 3
+_WORST_ROWS = 3
 _MOST_CAUSES = 10
 _MOST_INPUTS = 8
 
@@ -65,16 +65,14 @@ class Comparison:
         self.undecided_rows += int(undecided.sum())
         valued = [~is_null(s.sql_values) & ~is_null(s.other_values) for s in outputs.values()]
         self.scored_rows += int((np.any(valued, axis=0) & is_scored & ~undecided).sum())
-        count = min(WORST_ROWS, len(by_row))
+        count = min(_WORST_ROWS, len(by_row))
         for at in np.argpartition(-by_row, count - 1)[:count].tolist():
-            name = names[errors[:, at].argmax()]
-            ours, theirs = (side[at : at + 1].tolist()[0] for side in outputs[name][1:3])
-            shown = inputs.select(range(min(inputs.num_columns, _MOST_INPUTS))).slice(at, 1).to_pylist()
             if by_row[at] > 0:
-                self.worst.append(
-                    Difference(float(by_row[at]), first_row + at, name, ours, theirs, next(iter(shown), {}))
-                )
-        self.worst = sorted(self.worst, key=lambda difference: (-difference.error, difference.row))[:WORST_ROWS]
+                name = names[errors[:, at].argmax()]
+                ours, theirs = outputs[name].sql_values.item(at), outputs[name].other_values.item(at)
+                shown = {column: inputs[column][at].as_py() for column in inputs.column_names[:_MOST_INPUTS]}
+                self.worst.append(Difference(float(by_row[at]), first_row + at, name, ours, theirs, shown))
+        self.worst = sorted(self.worst, key=lambda difference: (-difference.error, difference.row))[:_WORST_ROWS]
 
     def lines(self) -> Iterator[str]:
         verdict = f"{self.failed_rows:,} rows differ" if self.failed_rows else f"{self.scored_rows:,} scored rows agree"
@@ -127,9 +125,8 @@ class Report:
         lines += [f"  {count:,}: {cause}" for cause, count in self.null_causes.most_common(_MOST_CAUSES)]
         if len(self.null_causes) > _MOST_CAUSES:
             lines.append(f"  and {len(self.null_causes) - _MOST_CAUSES:,} other causes")
-        return "\n".join(
-            [*lines, *self.notes, *(line for comparison in self.comparisons for line in comparison.lines())]
-        )
+        lines += [*self.notes, *(line for comparison in self.comparisons for line in comparison.lines())]
+        return "\n".join(lines)
 
 
 def _shown(value: object) -> str:

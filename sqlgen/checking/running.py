@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Unpack
@@ -10,11 +9,12 @@ from typing import Any, Unpack
 import numpy as np
 import pyarrow as pa
 
-from sqlgen.checking.batches import Batches, batches_of, is_file
+from sqlgen.batching import batches
 from sqlgen.checking.execution import TABLE, comparable, require_readable, run_on
 from sqlgen.checking.expectations import Expect, Expectation, expectations_of
-from sqlgen.checking.parts import MOST_TERMS, in_parts
+from sqlgen.checking.parts import in_parts, oversized
 from sqlgen.checking.report import Comparison, Report, Sides
+from sqlgen.checking.user_rows import Batches, UserRows, in_turn
 from sqlgen.engines import Connection, Sandbox, connect, open_sandbox
 from sqlgen.engines.duckdb_engine import DuckDBEngine
 from sqlgen.errors import CheckError, InputError, listing, option
@@ -24,13 +24,14 @@ from sqlgen.reference.edge_rows import edge_rows
 from sqlgen.reference.sensitivity import TOLERANCE, relative_errors, scales_of
 from sqlgen.sql import to_sql
 from sqlgen.sql.coefficient_tables import split_script
-from sqlgen.sql.dialect import Dialect, load_dialect
+from sqlgen.sql.dialect import load_dialect
 from sqlgen.sql.query import select_sql
-from sqlgen.tabular import prefetched, progress
 from sqlgen.tabular.frames import Frame
 
 #: The scorer keeps every factor's values, so it takes about this many at a time.
 _MOST_FACTOR_VALUES = 2**25
+#: Other engines are far slower than DuckDB, so they get fewer rows between steps of the progress bar.
+_SLOW_BATCH_ROWS = 20_000
 
 #: Runs the SQL on some rows.
 _Scorer = Callable[[pa.Table], Mapping[str, pa.ChunkedArray]]
@@ -62,26 +63,29 @@ def check(
         raise InputError(f"{option('expect')} holds predictions for your rows. Give those with {option('data')}.")
     is_local = url is None and connection is None
     with open_sandbox(dialect or "duckdb") if is_local else connect(url, connection, dialect) as engine:
-        facts = load_dialect(engine.dialect)
-        oversized = _oversized(engine, model, chosen)
-        scorer = _scorer_in_parts(engine, oversized, outputs) if oversized else _sql_scorer(engine, model, outputs)
-        named = {each.column.name: each.column.type for each in expectations if each.given is None}
-        batches = _generated(model, facts) if data is None else batches_of(model, data, named, decimal, sheet)
-        source = "generated" if data is None else f"from {data}" if is_file(data) else "given"
+        facts, is_duckdb = load_dialect(engine.dialect), isinstance(engine, DuckDBEngine)
+        large = oversized(model, chosen) if is_duckdb else None
+        scorer = _scorer_in_parts(engine, large, outputs) if large else _sql_scorer(engine, model, outputs)
+        if data is None:
+            source, coming = "generated", _generated(model, with_reals=bool(facts.columns.real) and not large)
+        else:
+            rows = UserRows(data, decimal, sheet)
+            named = {each.column.name: each.column.type for each in expectations if each.given is None}
+            source = f"from {rows.path}" if rows.path else "given"
+            coming = rows.batches(model, named, None if is_duckdb else _SLOW_BATCH_ROWS)
         comparisons = [Comparison("the reference scorer", TOLERANCE, "relative to the terms' summed magnitudes")]
         comparisons += [expectation.comparison() for expectation in expectations]
         report = Report(facts.title, engine.label, engine.is_native, source, comparisons)
         run = _Run(model, chosen, expectations, report)
-        with closing(batches), closing(prefetched(batches)) as coming, progress("Checking") as show_progress:
-            for batch, done in coming:
-                run.check_batch(engine, scorer, batch)
-                show_progress(done)
+        with in_turn(coming, "Checking") as tables:
+            for table in tables:
+                run.check_batch(engine, scorer, table)
     for expectation in expectations:
         expectation.require_length(report.rows)
     if data is not None:
         run.stand_ins.require_matches()
         report.notes += run.stand_ins
-    if oversized:
+    if large:
         report.notes.append("To fit in memory, the terms ran as several queries, and their sums through the link.")
     if run.singles and not report.passed and not facts.columns.real:
         report.notes.append(
@@ -106,14 +110,6 @@ def _sql_scorer(engine: Connection, spec: Spec, outputs: OutputOptions) -> _Scor
     return partial(run_on, engine, sql, spec, chosen)
 
 
-def _oversized(engine: Connection, spec: Spec, outputs: Outputs) -> Model | None:
-    """The model, if it must run in parts, and can: intervals, reasons and draws need all the terms at once."""
-    model = as_calculation(spec).lone
-    if not (model and isinstance(engine, DuckDBEngine) and len([*model.terms()]) > MOST_TERMS):
-        return None
-    return model if not model.draws and outputs == Outputs(outputs.prefix) else None
-
-
 def _scorer_in_parts(engine: Connection, model: Model, outputs: OutputOptions) -> _Scorer:
     parts, last = in_parts(model)
     sums = {name: _sql_scorer(engine, part, {}) for name, part in parts.items()}
@@ -126,10 +122,10 @@ def _scorer_in_parts(engine: Connection, model: Model, outputs: OutputOptions) -
     return scored
 
 
-def _generated(spec: Spec, dialect: Dialect) -> Batches:
+def _generated(spec: Spec, *, with_reals: bool) -> Batches:
     """The edge rows, and the same again as `real` columns, which hold no edge such as 0.6 exactly."""
     table = edge_rows(spec)
-    if not (dialect.columns.real and pa.float64() in table.schema.types):
+    if not (with_reals and pa.float64() in table.schema.types):
         yield table, 1.0
         return
     yield table, 0.5
@@ -161,15 +157,15 @@ class _Run:
             require_readable(engine, spec, batch)
         self.singles = [column.name for column in batch.schema if column.type == pa.float32()]
         factors = sum(len(value.factors) for value in as_calculation(spec).needed.values())
-        size, step = self.outputs.part_size(spec, len(batch)), 1 + _MOST_FACTOR_VALUES // (1 + factors)
-        for table in (batch.slice(start, size) for start in range(0, len(batch), size)):
+        step = 1 + _MOST_FACTOR_VALUES // (1 + factors)
+        for table in batches(batch, self.outputs.part_size(spec, len(batch))):
             rows = Rows(spec.inputs, table)
             for name in spec.inputs:  # so that a bad value is reported as one, and not as SQL that failed
                 rows.positions(name, spec.inputs[name].data_levels[:1])
             result = scorer(table)
-            for start in range(0, len(table), step):
-                part = {name: column.slice(start * each, step * each) for name, column in result.items()}
-                self._compare(table.slice(start, step), part)
+            pieces = {name: batches(column, step * each) for name, column in result.items()}
+            for at, part in enumerate(batches(table, step)):
+                self._compare(part, {name: column[at] for name, column in pieces.items()})
 
     def _compare(self, table: pa.Table, result: Mapping[str, pa.ChunkedArray]) -> None:
         report, each = self.report, self.outputs.rows_each(self.spec)

@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import sqlgen
-from sqlgen.checking import batches, running
+from sqlgen.checking import parts, running, user_rows
 from tests.support import EXAMPLES, run
 
 SPEC = EXAMPLES / "gentoo_by_sex.yaml"
@@ -56,7 +56,7 @@ def test_a_check_that_compared_no_scored_row_fails(tmp_path, rows):
 
 
 def test_a_file_is_checked_batch_by_batch(monkeypatch, tmp_path):
-    monkeypatch.setattr(batches, "_BATCH_BYTES", 1)
+    monkeypatch.setattr(user_rows, "_BATCH_BYTES", 1)
     x = np.arange(400_000.0)
     pd.DataFrame({"x": x, "donor": np.where(x == 399_990, 0, 2 * x)}).to_parquet(data := tmp_path / "rows.parquet")
     report = sqlgen.check(sqlgen.load({"link": "identity", "coefficients": {"x": 2}}), data=data, expect="donor")
@@ -160,11 +160,25 @@ def test_bad_options(options, message):
 
 
 def test_a_model_too_large_for_duckdb_runs_in_parts(monkeypatch):
-    monkeypatch.setattr(running, "MOST_TERMS", 3)
-    monkeypatch.setattr("sqlgen.checking.parts._PART_TERMS", 2)
+    monkeypatch.setattr(parts, "_MOST_TERMS", 3)
+    monkeypatch.setattr(parts, "_PART_TERMS", 2)
     report = sqlgen.check(CLAIMS, prefix="p_")
     assert report and "several queries" in str(report)
     monkeypatch.setattr(
         running, "to_sql", lambda *given, **named: sqlgen.to_sql(*given, **named).replace("0.012", "0.013")
     )
     assert not sqlgen.check(CLAIMS)
+
+
+def test_what_cannot_run_in_parts_is_refused_past_a_limit(monkeypatch):
+    monkeypatch.setattr(parts, "_MOST_TERMS", 2)
+    monkeypatch.setattr(parts, "_MOST_WHOLE_TERMS", 3)
+    assert sqlgen.check(CLAIMS)
+    with pytest.raises(sqlgen.InputError, match="the limit is 3"):
+        sqlgen.check(CLAIMS, reasons=1)
+
+
+def test_expect_may_be_a_list_with_gaps():
+    model, rows = {"link": "logit", "coefficients": {"x": 1}}, {"x": [0, None]}
+    assert sqlgen.check(model, data=rows, expect=[0.5, None])
+    assert not sqlgen.check(model, data=rows, expect=[0.6, None])

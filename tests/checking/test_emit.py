@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 
+import duckdb
 import numpy as np
 import pytest
 from hypothesis import given
@@ -151,3 +152,9 @@ def test_the_check_of_any_model_passes(duckdb_engine):
             assert verdicts(duckdb_engine, sqlgen.emit_check(model, "duckdb")) == ["PASS"]
 
     passes()
+
+
+def test_a_model_of_only_an_intercept_has_a_check():
+    query = sqlgen.emit_check({"link": "log", "intercept": 1.25}, "duckdb")
+    assert duckdb.sql(query).fetchall()[0][0] == "PASS"
+    assert duckdb.sql(query.replace("1.25", "1.26", 1)).fetchall()[0][0] == "FAIL"

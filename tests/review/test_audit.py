@@ -320,7 +320,7 @@ def test_json_and_markdown_hold_the_same_figures(files, monkeypatch):
 
 
 def test_a_bad_cell_late_in_a_file_stops_the_audit(files, monkeypatch):
-    monkeypatch.setattr("sqlgen.checking.batches._BATCH_ROWS", 1)
+    monkeypatch.setattr("sqlgen.checking.user_rows._BATCH_ROWS", 1)
     with Path("long.csv").open("w") as file:
         file.write("region,age,km,plan\n" + "north,40,1,a\n" * 400_000 + "north,forty,1,a\n")
     result = run("audit", "model.json", "--data", "long.csv")
@@ -352,3 +352,19 @@ def test_the_output_never_replaces_the_database(files):
     command = ["audit", "model.json", "--table", "t", "--url", "sqlite:///rows.db"]
     assert "would overwrite" in run(*command, "-o", "rows.db").stderr
     assert run(*command).exit_code == 0
+
+
+def test_an_exposure_still_weights_a_score_that_does_not_hold_it():
+    frequency = {"link": "log", "coefficients": {"x": 0}, "offset": "log(years)"}
+    values = {"frequency": frequency, "severity": "100 * x", "cost": "frequency * severity"}
+    model, rows = sqlgen.load({"values": values, "outputs": list(values)}), {"x": [1, 2], "years": [0.25, 0.5]}
+    means = [audit(model, rows, select=name, weight="Years").overall.expected for name in values]
+    assert means == pytest.approx([1, 125 / 0.75, 125 / 0.75])
+
+
+def test_each_input_keeps_its_own_unseen_values():
+    levels, inputs = {"a": 0, "b": 1}, {"h": {"unseen": "a"}, "k": {"unseen": "a"}}
+    model = sqlgen.load({"link": "identity", "coefficients": dict.fromkeys("ghk", levels), "inputs": inputs})
+    found = audit(model, {"g": list("axxab"), "h": list("yyabz"), "k": list("aawab")})
+    named = [dict(zip(each.unseen_values, each.unseen_rows, strict=True)) for each in found.inputs.values()]
+    assert named == [{"x": 2}, {"y": 2, "z": 1}, {"w": 1}]

@@ -189,3 +189,11 @@ def test_markdown_shows_levels_as_typed_and_the_exit_code_says_alike(refit):
     _, arguments = refit
     assert r"| grade | \<b\>high\| | low |" in run("diff", *arguments, "--format", "markdown").stdout
     assert run("diff", arguments[0], arguments[0]).exit_code == 0
+
+
+def test_rounding_in_a_row_whose_terms_cancel_is_no_change():
+    old = spec({"x": 0.7, "g": {"a": 0, "b": 0.3}}, "logit", 0.1)
+    new = spec({"g": {"a": -0.3, "b": 0}, "x": 0.7}, "logit", 0.4)
+    rows = {"x": [-1 / 7, -4 / 7, 1.0], "g": ["a", "b", "a"]}
+    assert sqlgen.diff(old, new, rows).alike
+    assert sqlgen.diff(old, new | {"intercept": 0.4 + 5e-12}, rows).impact.changed_rows == 2

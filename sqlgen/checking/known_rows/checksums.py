@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sqlgen.batching import batches
 from sqlgen.checking.known_rows.witnesses import Witnesses
 from sqlgen.model import Level, Output, Outputs, Spec
 from sqlgen.reference import Floats, Rows, evaluate, is_null, scores_of
@@ -57,8 +58,8 @@ def expected_outputs(
     columns, each = outputs.columns(spec), outputs.rows_each(spec)
     found: dict[str, list[tuple[NDArray[Any], Floats]]] = {name: [] for name in (*columns, *hidden)}
     step = max(1, _BATCH_VALUES // max(each, witnesses.base.num_columns))
-    for start in range(0, len(witnesses.rows), step):
-        evaluation = evaluate(spec, Rows(spec.inputs, witnesses.table(start, start + step)), outputs)
+    for rows in batches(witnesses.rows, step):
+        evaluation = evaluate(spec, Rows(spec.inputs, witnesses.table_of(rows)), outputs)
         scales, carried = scales_of(evaluation), carried_scales(evaluation) if hidden else {}
         for name, values in scores_of(evaluation).items():
             found[name].append((values, scales[name]))

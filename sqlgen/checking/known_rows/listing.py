@@ -48,7 +48,7 @@ def listing_of(
     weights: Sequence[int],
     types: Mapping[str, ColumnType],
     dialect: Dialect,
-    store: Store = lambda _table: None,
+    store: Store,
 ) -> Listing:
     """Rows that change the same columns are one kind of change. Kinds that need the same slots share a table."""
     kinds: dict[tuple[tuple[str, bool], ...], tuple[int, DataTable, dict[str, str]]] = {}
@@ -97,9 +97,9 @@ def _empty_table(name: str, slots: Mapping[str, ColumnType]) -> DataTable:
 
 def _typed(value: Level | None, kind: ColumnType) -> Level | date:
     """A row holds a date as its number of days."""
-    return (
-        date.fromisoformat(date_text(cast(float, value))) if kind == "date" else cast(Level, PYTHON_TYPES[kind](value))
-    )
+    if kind == "date":
+        return date.fromisoformat(date_text(cast(float, value)))
+    return cast(Level, PYTHON_TYPES[kind](value))
 
 
 def _source(table: DataTable, store: Store, dialect: Dialect) -> str:

@@ -16,11 +16,9 @@ import pyarrow as pa
 from sqlgen.errors import CheckError
 from sqlgen.model import (
     Calculation,
-    Categorical,
     Cell,
     Choice,
     Factor,
-    Input,
     Keyed,
     Level,
     Mean,
@@ -31,6 +29,7 @@ from sqlgen.model import (
     Term,
     Value,
     as_calculation,
+    axis_keys,
     input_names,
 )
 from sqlgen.model.values import read_inputs
@@ -53,9 +52,8 @@ class Witnesses:
     rows: Sequence[Row]
     ordinary: int  # the first so many reach the coefficients; the rest are edges, NULLs and extremes
 
-    def table(self, start: int, stop: int) -> pa.Table:
-        changes = [{column: [value] for column, value in row.items()} for row in self.rows[start:stop]]
-        return overlaid(self.base, changes)
+    def table_of(self, rows: Sequence[Row]) -> pa.Table:
+        return overlaid(self.base, [{column: [value] for column, value in row.items()} for row in rows])
 
 
 def witnesses_of(spec: Spec) -> Witnesses:
@@ -72,9 +70,8 @@ def witnesses_of(spec: Spec) -> Witnesses:
     unchanged = {(column, values_of(base[column])[0]) for column in base.column_names}
     reaching = ({c: v for c, v in pairs if (c, v) not in unchanged} for pairs in _reaching_terms(evaluation, pool))
     ordinary = _distinct([{}, *reaching])
-    return Witnesses(
-        base, _distinct([*ordinary, *(row for change in edges for row in _rows_of(change))]), len(ordinary)
-    )
+    at_edges = (row for change in edges for row in _rows_of(change))
+    return Witnesses(base, _distinct([*ordinary, *at_edges]), len(ordinary))
 
 
 def _rows_of(change: Change) -> Iterator[Row]:
@@ -94,7 +91,7 @@ def _steady_rows(calculation: Calculation) -> pa.Table:
 
     def rough(model: Model) -> Model:
         sized = (predictor.with_parameters(map(size, predictor.parameters)) for predictor in model.predictors)
-        predictors = tuple(replace(predictor, intercept=None) for predictor in sized)
+        predictors = tuple(replace(predictor, intercept=0.0) for predictor in sized)
         return replace(model, predictors=predictors, draws={}, covariance=None)
 
     values = {
@@ -151,11 +148,7 @@ def _cells_by_term(value: Value) -> dict[tuple[Factor, ...], dict[Cell, None]]:
 
 
 def _every_key(factor: Keyed, value: Value) -> Term:
-    return Term((factor,), {(key,): 1 for key in _keys(factor, value.inputs)})
-
-
-def _keys(factor: Keyed, inputs: Mapping[str, Input]) -> Sequence[Level]:
-    return inputs[factor.name].levels if isinstance(factor, Categorical) else range(factor.size)
+    return Term((factor,), {(key,): 1 for key in axis_keys(factor, value.inputs)})
 
 
 def _sharing_columns(
@@ -178,7 +171,7 @@ def _states(factors: Sequence[Factor], rows: Rows, is_scored: Mask) -> dict[Cell
     for factor in factors:
         values = factor_values(factor, rows)
         if isinstance(factor, Keyed):
-            keys.append((_keys(factor, rows.inputs), values))
+            keys.append((axis_keys(factor, rows.inputs), values))
             is_clear &= values != UNKNOWN
             continue
         sizes = np.abs(values).reshape(rows.count, -1)

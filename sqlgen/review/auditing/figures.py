@@ -111,9 +111,8 @@ class Figures:
         counts = self.counts(("stored", ""))
         gaps = [row["high"] for row in self._rows["stored", ""] if row["high"] is not None]
         differing = sum(counts.values()) - counts.get("agrees", 0)
-        return Stored(
-            column, differing, counts.get("only stored", 0), counts.get("only scored", 0), max(gaps, default=None)
-        )
+        only_stored, only_scored = counts.get("only stored", 0), counts.get("only scored", 0)
+        return Stored(column, differing, only_stored, only_scored, max(gaps, default=None))
 
 
 def _group(label: str, rows: Sequence[_Row], low: float | None = None, high: float | None = None) -> Group:

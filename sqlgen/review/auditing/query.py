@@ -71,7 +71,9 @@ def audit_sql(subjects: Subjects, source: str) -> str:
             "has_name": int(bool(subject.name)),
             "has_value": int(bool(subject.value)),
         }
-        for number, (((topic, name), subject), (own, stride)) in enumerate(zip(subjects.all.items(), places, strict=True))
+        for number, (((topic, name), subject), (own, stride)) in enumerate(
+            zip(subjects.all.items(), places, strict=True)
+        )
     ]
     labels = [
         {"subject_number": number, "slot": slot, "label": label}

@@ -19,9 +19,9 @@ from sqlgen.model import (
     Value,
     level_text,
 )
-from sqlgen.model.dependents import is_exposure
 from sqlgen.model.uses import fatal_names
 from sqlgen.model.values import read_inputs
+from sqlgen.review.exposure import is_exposure
 
 Topic = Literal["unscored", "score", "score drift", "stored", "outcome", "state", "group"]
 #: A topic, and the input that it is about, if any.
@@ -50,10 +50,9 @@ class Request:
         if self.select is not None and self.select not in names:
             hint = did_you_mean(self.select, names)
             raise InputError(f"{option('select', self.select)} is not an output.{hint} They are {listing(names)}.")
-        numeric = self.numeric_outputs
-        return self.select or (
-            numeric[0] if self.actual and len(numeric) == 1 else Outputs().main_name(self.calculation)
-        )
+        if not self.select and self.actual and len(self.numeric_outputs) == 1:
+            return self.numeric_outputs[0]
+        return self.select or Outputs().main_name(self.calculation)
 
     @property
     def numeric_outputs(self) -> list[str]:
@@ -80,15 +79,14 @@ class Request:
         """Numbers are themselves, unless they are the model's codes for its classes, such as 1 and 2."""
         if self.actual_type == "text" or self.output.part.startswith("probability_"):
             return True
+        if self.actual_type == "boolean" or self.output.part != "prediction":
+            return False
         codes = [level_text(name).removesuffix(".0") for name in self.classes]
-        are_numbers = bool(codes) and all(code.removeprefix("-").isdecimal() for code in codes)
-        return (
-            self.actual_type != "boolean" and self.output.part == "prediction" and are_numbers and codes != ["0", "1"]
-        )
+        return codes not in ([], ["0", "1"]) and all(code.removeprefix("-").isdecimal() for code in codes)
 
     @cached_property
     def weight_is_exposure(self) -> bool:
-        return is_exposure(self.calculation, self.weight)
+        return is_exposure(self.calculation, self.score, self.weight)
 
     def is_required(self, source: Input) -> bool:
         """Whether a lone model has no score for any row in which the input is missing or unseen."""

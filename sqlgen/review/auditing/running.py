@@ -4,12 +4,13 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import pyarrow as pa
 
-from sqlgen.checking.batches import batches_of, is_file
 from sqlgen.checking.expectations import require_tolerance
+from sqlgen.checking.user_rows import UserRows, in_turn
 from sqlgen.engines import EngineError, Warehouse, connect
 from sqlgen.engines.duckdb_engine import DuckDBEngine
 from sqlgen.errors import InputError, in_shell, listing, option
@@ -21,9 +22,9 @@ from sqlgen.review.auditing.request import Request
 from sqlgen.review.auditing.result import Audit
 from sqlgen.review.auditing.subjects import Subjects
 from sqlgen.sql.dialect import load_dialect
-from sqlgen.tabular import prefetched, progress, read_batches
-from sqlgen.tabular.conversion import column_type, likely_type
-from sqlgen.tabular.frames import Frame, as_table
+from sqlgen.tabular import progress
+from sqlgen.tabular.conversion import column_type
+from sqlgen.tabular.frames import Frame
 from sqlgen.views import counted, percent
 
 _ROWS = "sqlgen_audit_rows"
@@ -68,17 +69,19 @@ def audit(
     limits |= {"differing": max_differing, "bias": max_bias, "psi": max_psi}
     _require_limits(limits, {"bias": ("actual", actual), "psi": ("against", against)})
     _require_one_source(data, table, url is not None or connection is not None, dialect)
-    require_tolerance(tolerance, bool(expect))
-    request = Request(as_calculation(model), select, expect, tolerance, actual, weight=weight, by_level=by_level)
+    request = _request(model, select, expect, tolerance, actual, weight, by_level)
     sample = None
     if against is not None:
-        sample = _of_sample(Request(request.calculation, request.score, by_level=True), against, decimal)
+        sample = _of_sample(Request(request.calculation, request.score, by_level=True), UserRows(against, decimal))
         request = replace(request, edges=sample.edges(), by_level=True)
     if table is None:
-        (figures, notes), source = _of_rows(request, data, decimal, sheet), str(data) if is_file(data) else "the data"
+        rows = UserRows(data, decimal, sheet)
+        figures, notes = _of_rows(request, rows)
+        source = rows.path or "the data"
     else:
-        with connect(url, connection, dialect) as database:
-            (figures, notes), source = _of_table(request, database, table), f"{table} in {database.label}"
+        with connect(url, connection, dialect) as database, progress("Auditing"):
+            figures, notes = _of_table(request, database, table)
+            source = f"{table} in {database.label}"
     if request.weight_is_exposure:
         notes.append(f"The model's offset reads {weight}, so scores and outcomes are shown for each unit of it.")
     found = _result(request, figures, sample, source, notes)
@@ -99,10 +102,24 @@ def emit_audit(
     by_level: bool = False,
 ) -> str:
     """The query that `audit` runs on `table`, to paste into a console. The keywords are those of `audit`."""
-    require_tolerance(tolerance, bool(expect))
-    facts, calculation = load_dialect(dialect), as_calculation(model)
-    request = Request(calculation, select, expect, tolerance, actual, weight=weight, by_level=by_level)
+    facts, request = load_dialect(dialect), _request(model, select, expect, tolerance, actual, weight, by_level)
     return audit_sql(Subjects(request, facts), facts.table(table))
+
+
+def _request(
+    model: Spec,
+    select: str | None,
+    expect: str | None,
+    tolerance: float | None,
+    actual: str | None,
+    weight: str | None,
+    by_level: bool,
+) -> Request:
+    """As in SQL, `Exposure` is the column that the model reads as `exposure`."""
+    require_tolerance(tolerance, bool(expect))
+    read = {column.casefold(): column for column in model.column_types}
+    expect, actual, weight = (name and read.get(name.casefold(), name) for name in (expect, actual, weight))
+    return Request(as_calculation(model), select, expect, tolerance, actual, weight=weight, by_level=by_level)
 
 
 def _require_limits(limits: Mapping[str, float | None], needs: Mapping[str, tuple[str, object]]) -> None:
@@ -138,49 +155,28 @@ def _of_table(request: Request, database: Warehouse, table: str) -> tuple[Figure
     return _answered(Subjects(request, dialect), source, kinds, database.query)
 
 
-def _of_rows(request: Request, data: Frame, decimal: str | None, sheet: str | None) -> tuple[Figures, list[str]]:
+def _of_rows(request: Request, rows: UserRows) -> tuple[Figures, list[str]]:
     """The same query as for a table, on DuckDB, which takes the rows as they are read."""
     if request.actual:
-        request = replace(request, actual_type=_kind_in(data, request.actual, sheet))
-    batches = batches_of(request.calculation, data, request.other_columns, decimal, sheet)
-    with (
-        closing(batches),
-        closing(prefetched(batches)) as coming,
-        closing(DuckDBEngine()) as engine,
-        progress("Auditing") as show_progress,
-    ):
-        first, _ = next(coming)
-
-        def tables() -> Iterator[pa.Table]:
-            yield first
-            for table, done in coming:
-                yield table
-                show_progress(done)
-
+        request = replace(request, actual_type=rows.kind_of(request.actual))
+    subjects, coming = (
+        Subjects(request, load_dialect("duckdb")),
+        rows.batches(request.calculation, request.other_columns),
+    )
+    with in_turn(coming, "Auditing") as tables, closing(DuckDBEngine()) as engine:
+        first = next(tables)
         kinds = {each.name: None if pa.types.is_null(each.type) else column_type(each.type) for each in first.schema}
-        subjects = Subjects(request, load_dialect("duckdb"))
-        return _answered(subjects, _ROWS, kinds, lambda sql: engine.query_stream(sql, _ROWS, tables()))
+        return _answered(subjects, _ROWS, kinds, lambda sql: engine.query_stream(sql, _ROWS, chain([first], tables)))
 
 
-def _of_sample(request: Request, data: Frame, decimal: str | None) -> Figures:
-    if is_file(data) and data == "-":  # it may be needed twice
-        data = pa.concat_tables(table for table, _ in batches_of(request.calculation, data, {}, decimal, None))
-    sample, _ = _of_rows(request, data, decimal, None)
+def _of_sample(request: Request, rows: UserRows) -> Figures:
+    if rows.path == "-":  # it may be needed twice
+        rows = UserRows(pa.concat_tables(table for table, _ in rows.batches(request.calculation)))
+    sample, _ = _of_rows(request, rows)
     if not sample.overall().rows:
         raise InputError(f"{option('against')}: the sample has no rows. Give some that the model was fitted to.")
     centres = sample.centres()
-    return _of_rows(replace(request, centres=centres), data, decimal, None)[0] if centres else sample
-
-
-def _kind_in(data: Frame, column: str, sheet: str | None) -> ColumnType:
-    """Outcomes may be numbers, booleans or classes. Standard input cannot be read twice, and must hold numbers."""
-    if not is_file(data):
-        return column_type(as_table(data, [column])[0].type)
-    if data == "-":
-        return "number"
-    with closing(read_batches(data, {column: "text"}, sheet=sheet)) as batches:
-        cells = next(batches).typed[column].combine_chunks().cast(pa.string())
-    return "number" if (kind := likely_type(cells)) == "integer" or cells.null_count == len(cells) else kind
+    return _of_rows(replace(request, centres=centres), rows)[0] if centres else sample
 
 
 def _answered(

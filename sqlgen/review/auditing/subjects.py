@@ -33,7 +33,7 @@ from sqlgen.views import figure
 #: So that no output meets a stored score of the same name.
 OUTPUTS = Outputs(prefix="sqlgen_")
 #: A stored score may have been kept as a 4-byte float.
-RELATIVE_TOLERANCE = 1e-6
+_RELATIVE_TOLERANCE = 1e-6
 OUTSIDE = "(outside)"
 
 
@@ -71,7 +71,8 @@ class Subjects:
         if request.expect:
             yield ("stored", ""), self._stored(request.expect)
         if request.actual and request.actual_holds_classes:
-            yield ("outcome", ""), self._state(self._outcome(request.actual), self._outcome(request.actual))
+            outcome = self._outcome(request.actual)
+            yield ("outcome", ""), self._state(outcome, outcome)
         for name, source in request.calculation.inputs.items():
             plain = Input(name, source.type, source.column, source.data_levels)
             yield ("state", name), self._state(source, plain, request.is_required(source))
@@ -117,10 +118,8 @@ class Subjects:
             )
         names = [f"probability_{level_text(name)}" for name in request.classes]
         position = self._position(self._outcome(column))
-        wanted = names.index(part) if part in names else 1
-        return (
-            f"CASE WHEN {position} = {wanted} THEN {self.dialect.one} WHEN {position} >= 0 THEN {self.dialect.zero} END"
-        )
+        wanted, one, zero = names.index(part) if part in names else 1, self.dialect.one, self.dialect.zero
+        return f"CASE WHEN {position} = {wanted} THEN {one} WHEN {position} >= 0 THEN {zero} END"
 
     def _outcome(self, column: str) -> Input:
         return Input(column, type_of_levels(self.request.classes), levels=self.request.classes)
@@ -134,10 +133,8 @@ class Subjects:
         source = Input(column) if request.is_numeric else Input(column, request.output.type, levels=request.classes)
         stored, gap = self._value(source), ""
         if request.is_numeric:
-            gap, relative = (
-                f"ABS({score} - {stored})",
-                f"{number(RELATIVE_TOLERANCE)} * (ABS({score}) + {number(1e-6)})",
-            )
+            gap = f"ABS({score} - {stored})"
+            relative = f"{number(_RELATIVE_TOLERANCE)} * (ABS({score}) + {number(1e-6)})"
             agrees = f"{gap} <= {relative if request.tolerance is None else number(request.tolerance * (1 + 1e-9))}"
         else:
             agrees = f"{self._position(source)} = {self._classes().slot}"
@@ -160,9 +157,8 @@ class Subjects:
         spans = {"invalid": source.valid, "outside range": source.range or source.confirmed}
         tests = {"missing": missing} | {label: self._beyond(plain, *span) for label, span in spans.items() if span}
         branches = " ".join(f"WHEN {test} THEN {slot}" for slot, test in enumerate(tests.values(), 1))
-        return Subject(
-            f"CASE {branches} ELSE 0 END", ["usual", *tests], is_rare=True, is_unscored=is_required and len(tests) == 1
-        )
+        is_unscored = is_required and len(tests) == 1
+        return Subject(f"CASE {branches} ELSE 0 END", ["usual", *tests], is_rare=True, is_unscored=is_unscored)
 
     def _beyond(self, source: Input, low: float, high: float) -> str:
         """A special code belongs wherever the range lies."""
@@ -186,9 +182,8 @@ class Subjects:
             named = dict.fromkeys(level for node in nodes if isinstance(node, IsIn) for level in node.levels)
             source, rest = replace(source, levels=tuple(named) if source.type == "text" else (False, True)), "(other)"
         if source.levels:
-            return _keyed(
-                self._missing(source), self._position(source), list(map(source.value_text, source.levels)), rest
-            )
+            labels = list(map(source.value_text, source.levels))
+            return _keyed(self._missing(source), self._position(source), labels, rest)
         if bands := max((node for node in nodes if isinstance(node, Bands)), key=lambda b: b.size, default=None):
             (name,) = input_names(bands)
             labels = [bands.label(key) for key in range(bands.size - bands.missing)]

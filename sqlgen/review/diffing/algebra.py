@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import reduce
 from itertools import product
-from typing import NamedTuple
 
 import numpy as np
 
@@ -18,24 +18,12 @@ _MIRRORED = {">": "<", ">=": "<="}
 _LOG_BASES = {"log2": 2.0, "log10": 10.0}
 
 
-class Atom(NamedTuple):
+@dataclass(frozen=True, order=True)
+class Atom:
     """What cannot be multiplied out: an input, or a function of sums."""
 
     meaning: str
-    spelling: "Spelling"
-
-
-class Spelling:
-    """How an atom was written, which has no part in comparing it."""
-
-    def __init__(self, expression: Expr) -> None:
-        self.expression = expression
-
-    def __eq__(self, other: object) -> bool:
-        return True
-
-    def __hash__(self) -> int:
-        return 0
+    spelling: Expr = field(compare=False)
 
 
 Monomial = tuple[Atom, ...]
@@ -55,13 +43,13 @@ def meaning(expression: Expr) -> str:
 
 def label(monomial: Monomial) -> list[str]:
     powers = {atom: monomial.count(atom) for atom in monomial}
-    each = (a.spelling.expression if n == 1 else call("^", a.spelling.expression, n) for a, n in powers.items())
+    each = (a.spelling if n == 1 else call("^", a.spelling, n) for a, n in powers.items())
     return list(map(text_of, each))
 
 
 def _times(left: Polynomial, right: Polynomial) -> Polynomial:
     pairs = product(left.items(), right.items())
-    return _collected((tuple(sorted(a + b, key=lambda atom: atom.meaning)), x * y) for (a, x), (b, y) in pairs)
+    return _collected((tuple(sorted(a + b)), x * y) for (a, x), (b, y) in pairs)
 
 
 def _collected(terms: Iterable[tuple[Monomial, float]]) -> Polynomial:
@@ -72,7 +60,7 @@ def _collected(terms: Iterable[tuple[Monomial, float]]) -> Polynomial:
 
 
 def _atom(text: str, spelling: Expr) -> Polynomial:
-    return {(Atom(text, Spelling(spelling)),): 1.0}
+    return {(Atom(text, spelling),): 1.0}
 
 
 @np.errstate(all="ignore")
@@ -88,9 +76,10 @@ def _polynomial(node: Expr) -> Polynomial:
     if (linear := _arithmetic(node, parts, constants[-1])) is not None:
         return linear
     arguments = ["+".join(sorted(f"{v:.13g}{[a.meaning for a in m]}" for m, v in part.items() if v)) for part in parts]
-    arguments = (
-        sorted(arguments) if node.function in _SYMMETRIC else arguments[:: -1 if node.function in _MIRRORED else 1]
-    )
+    if node.function in _SYMMETRIC:
+        arguments.sort()
+    elif node.function in _MIRRORED:
+        arguments.reverse()
     return _atom(f"{_MIRRORED.get(node.function, node.function)}({','.join(arguments)})", node)
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
+from operator import itemgetter
 
 import numpy as np
 
@@ -42,8 +43,7 @@ def shared_axis(factors: Sequence[tuple[int, Keyed | Basis]], inputs: Sides) -> 
     first = factors[0][1]
     if isinstance(first, Categorical):
         labels, keys = _levels([side.get(first.name) for side in inputs])
-        name, readings = first.name, {each: keys[each[0]] for each in factors}
-        return _axis(name, labels, dict(readings))
+        return _axis(first.name, labels, {(side, factor): keys[side] for side, factor in factors})
     name = text_of(first.argument)
     if isinstance(first, Bands):
         sources = [side.get(name) for side in inputs]
@@ -86,14 +86,12 @@ def _stretches(factors: Sequence[tuple[int, Bands]], *, is_whole: bool) -> tuple
     pieces = list(_pieces(sorted({-math.inf, math.inf, *(e for bands in each for e in bands.edges)}), codes, is_whole))
     points = np.array([point for _, _, point in pieces])
     labels, shown = [], []
-    for _, group in groupby(
-        zip(zip(*(band_keys(b, points) for b in each), strict=True), pieces, strict=True), lambda pair: pair[0]
-    ):
+    keys = zip(*(band_keys(bands, points) for bands in each), strict=True)
+    for _, group in groupby(zip(keys, pieces, strict=True), itemgetter(0)):  # pieces that no band tells apart
         run = [piece for _, piece in group]
         (low, end, point), (start, high, _) = run[0], run[-1]
-        labels.append(
-            f"{'[' if low == end else '('}{number_text(low)}, {number_text(high)}{']' if start == high else ')'}"
-        )
+        opening, closing = "[" if low == end else "(", "]" if start == high else ")"
+        labels.append(f"{opening}{number_text(low)}, {number_text(high)}{closing}")
         shown.append(point)
     has_bin = any(bands.missing for bands in each)
     readings: Readings = {}

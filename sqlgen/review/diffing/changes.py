@@ -101,11 +101,10 @@ def _of_values(name: str, old: Value, new: Value, rows: Sequence[Rows]) -> Itera
             fixed = (", ".join(f"{k} = {v.inputs[k].value_text(x)}" for k, x in v.at.items()) for v in (old, new))
             yield Change("value", "at", _was(*(text or "nothing" for text in fixed)))
         return
+    formulas = [meaning(each.expression) for each in (old, new) if isinstance(each, Formula)]
     if isinstance(old, Choice) and isinstance(new, Choice) and axis_key(old.by) == axis_key(new.by):
         yield from _of_cases(old, new)
-    elif not (
-        isinstance(old, Formula) and isinstance(new, Formula) and meaning(old.expression) == meaning(new.expression)
-    ):
+    elif len(formulas) < 2 or formulas[0] != formulas[1]:
         yield Change("value", name, _was(summary(old), summary(new)))
     yield from _of_policies((old.inputs, new.inputs), (old.factors, new.factors))
 
@@ -162,11 +161,10 @@ def _of_models(old: Model, new: Model, rows: Sequence[Rows]) -> Iterator[Change]
         difference, prefix = Difference(terms, inputs), f"{outcome}: " if outcome else ""
         spreads: dict[Monomial, float] = {}
         for term, level, was, now, monomial in difference.effects():
-            spread = spreads.get(monomial) or spreads.setdefault(monomial, _spread(monomial, usual))
-            subject = prefix + (term or scale.intercept)
-            yield Change(
-                "coefficient", subject, level, scale.shown(was), scale.shown(now), scale.name, abs(now - was) * spread
-            )
+            if monomial not in spreads:
+                spreads[monomial] = _spread(monomial, usual)
+            subject, effect = prefix + (term or scale.intercept), abs(now - was) * spreads[monomial]
+            yield Change("coefficient", subject, level, scale.shown(was), scale.shown(now), scale.name, effect)
         for term, side in difference.one_sided_terms():
             yield Change("term", prefix + term, "added" if side else "removed")
         yield from (change for axis in difference.axes.values() for change in _of_axis(axis, inputs))
@@ -191,7 +189,7 @@ def _signed_terms(model: Model, outcome: str, base: str | None) -> Iterator[tupl
 
 
 def _spread(monomial: Monomial, sides: Sequence[Rows]) -> float:
-    atoms = [atom.spelling.expression for atom in monomial]
+    atoms = [atom.spelling for atom in monomial]
     for rows in sides if atoms else ():
         if set(input_names(*atoms)) <= rows.inputs.keys():
             with suppress(InputError):  # the input may be text on this side
@@ -212,9 +210,8 @@ def _of_axis(axis: Axis, inputs: Sides) -> Iterator[Change]:
         return
     yield from _of_edges(axis.name, factors)
     for cell in np.flatnonzero(axis.scored[0] != axis.scored[1]):
-        yield Change(
-            "level", axis.name, f"{axis.labels[cell]} {'is now NULL' if axis.scored[0][cell] else 'now scores'}"
-        )
+        happened = "is now NULL" if axis.scored[0][cell] else "now scores"
+        yield Change("level", axis.name, f"{axis.labels[cell]} {happened}")
 
 
 def _of_edges(name: str, factors: Sequence[Sequence[Factor]]) -> Iterator[Change]:

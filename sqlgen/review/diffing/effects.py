@@ -14,12 +14,12 @@ from typing import NamedTuple
 import numpy as np
 
 from sqlgen.errors import InputError
-from sqlgen.model import Basis, Categorical, Expr, Keyed, Term
-from sqlgen.reference.rows import Floats
+from sqlgen.model import Basis, Categorical, Expr, Keyed, Term, axis_keys
+from sqlgen.reference.rows import Floats, Mask
 from sqlgen.review.diffing.algebra import Monomial, label, multiplied_out
 from sqlgen.review.diffing.axes import Axis, Sides, axis_key, shared_axis
 
-MAX_CELLS = 50_000_000
+_MOST_CELLS = 50_000_000
 _ROUNDING = 1e-12
 
 _Key = tuple[Monomial, tuple[str, ...]]
@@ -41,6 +41,10 @@ class _Table:
     difference: Floats
     size: Floats  # of what was summed, which bounds the rounding
     sides: set[int] = field(default_factory=set)
+
+    @property
+    def is_changed(self) -> Mask:
+        return np.asarray(np.abs(self.difference) > _ROUNDING * self.size)
 
 
 class Difference:
@@ -64,26 +68,23 @@ class Difference:
     def effects(self) -> Iterator[Effect]:
         for key, table in self._tables.items():
             monomial, axes = key
-            changed = np.argwhere(np.abs(table.difference) > _ROUNDING * table.size)
-            if any(self.axes[axis].is_curve for axis in axes) and len(
-                changed
-            ):  # a curve is told by where it moves most
+            changed = np.argwhere(table.is_changed)
+            if len(changed) and any(self.axes[axis].is_curve for axis in axes):  # a curve is told where it moves most
                 changed = changed[[np.argmax(np.abs(table.difference[tuple(changed.T)]))]]
-            at, name = tuple(changed.T), self._name(key)
-            labels = [
-                [self.axes[a].labels[i] for i in self._common[a][cells]] for a, cells in zip(axes, at, strict=True)
-            ]
-            olds, moves = (
-                np.reshape(values[at], -1).tolist()[: len(changed)] for values in (table.old, table.difference)
-            )
-            for number, (old, move) in enumerate(zip(olds, moves, strict=True)):
-                yield Effect(name, " : ".join(each[number] for each in labels), old, old + move, monomial)
+            name, labels = self._name(key), [self._labels(axis) for axis in axes] if len(changed) else []
+            for cell in map(tuple, changed.tolist()):
+                level = " : ".join(each[at] for each, at in zip(labels, cell, strict=True))
+                old = table.old.item(cell)
+                yield Effect(name, level, old, old + table.difference.item(cell), monomial)
 
     def one_sided_terms(self) -> Iterator[tuple[str, int]]:
         """Each that only one side has, and that matters, with that side."""
         for key, table in self._tables.items():
-            if len(table.sides) == 1 and any(key) and (np.abs(table.difference) > _ROUNDING * table.size).any():
+            if len(table.sides) == 1 and any(key) and table.is_changed.any():
                 yield self._name(key), min(table.sides)
+
+    def _labels(self, axis: str) -> list[str]:
+        return [self.axes[axis].labels[at] for at in self._common[axis].tolist()]
 
     def _name(self, key: _Key) -> str:
         return ":".join([*(self.axes[axis].name for axis in key[1]), *label(key[0])])
@@ -96,9 +97,9 @@ class Difference:
 
     def _add(self, side: int, term: Term, sign: float) -> None:
         keys = [self._keys[axis] for axis in term.axes]
-        shape = [len(self._inputs[side][a.name].levels) if isinstance(a, Categorical) else a.size for a in term.axes]
-        if max(math.prod(shape), math.prod(len(self._common[key]) for key in keys)) > MAX_CELLS:
-            raise InputError(f"{term.label}: has more than {MAX_CELLS:,} combinations, the limit for a comparison.")
+        shape = [len(axis_keys(axis, self._inputs[side])) for axis in term.axes]
+        if max(math.prod(shape), math.prod(len(self._common[key]) for key in keys)) > _MOST_CELLS:
+            raise InputError(f"{term.label}: has more than {_MOST_CELLS:,} combinations, the limit for a comparison.")
         values = np.zeros(shape)
         cells = [
             [self._inputs[side][axis.name].positions[key] for key in own] if isinstance(axis, Categorical) else own
@@ -112,9 +113,8 @@ class Difference:
             else:
                 values = values.take(reading.astype(np.intp), place)
         order = sorted(set(keys))  # an axis that comes twice is one
-        values = np.einsum(
-            f"{''.join(ascii_letters[order.index(key)] for key in keys)}->{ascii_letters[: len(order)]}", values
-        )
+        letters = "".join(ascii_letters[order.index(key)] for key in keys)
+        values = np.einsum(f"{letters}->{ascii_letters[: len(order)]}", values)
         for monomial, weight in multiplied_out(f for f in term.factors if isinstance(f, Expr)).items():
             table, amounts = self._table((monomial, tuple(order))), sign * weight * values
             table.old += 0 if side else amounts
@@ -138,7 +138,6 @@ def _anchor(table: _Table, place: int) -> int:
     """The cell that the others are measured from: one that moved as most did, or not at all, or the old reference."""
     moves, olds = (np.moveaxis(each, place, 0).reshape(each.shape[place], -1) for each in (table.difference, table.old))
     rounded = np.round(moves / (table.size.max() or 1), 10)
-    _, groups, counts = np.unique(
-        rounded @ np.cos(np.arange(rounded.shape[1])), return_inverse=True, return_counts=True
-    )
+    fingerprints = rounded @ np.cos(np.arange(rounded.shape[1]))
+    _, groups, counts = np.unique(fingerprints, return_inverse=True, return_counts=True)
     return int(np.lexsort((olds.any(axis=1), rounded.any(axis=1), -counts[groups]))[0])

@@ -1,17 +1,29 @@
 """What a change of model does to real rows, gathered batch by batch in flat memory."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 
 from sqlgen.errors import InputError
-from sqlgen.model import Bands, Calculation, Categorical, Column, Keyed, input_names, level_text, short_label
+from sqlgen.model import (
+    Bands,
+    Calculation,
+    Column,
+    Keyed,
+    axis_keys,
+    input_names,
+    key_label,
+    level_text,
+    short_label,
+)
 from sqlgen.reference import Evaluation, Floats, Rows, factor_values, is_null, null_reasons, scores_of
 from sqlgen.reference.rows import Mask
+from sqlgen.reference.sensitivity import TOLERANCE, scales_of
 
 #: The dislocation table's edges, as relative changes, on each side of none.
 _STEPS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
@@ -93,38 +105,33 @@ class ImpactSums:
             row = self.rows + 1 + int(np.argmin(weights >= 0))
             raise InputError(f"data row {row}: the weight is missing or negative. Give every row one, 0 or more.")
         old, new = map(scores_of, sides)
-        was_null, is_now_null = (
-            np.any([is_null(scores[pair[side]]) for pair in self.shared], axis=0)
-            for side, scores in enumerate((old, new))
-        )
-        changed = was_null != is_now_null
-        for before, after in self.shared:
-            differs = _differs(old[before], new[after])
-            changed |= differs
+        was_null = np.any([is_null(old[before]) for before, _ in self.shared], axis=0)
+        is_now_null = np.any([is_null(new[after]) for _, after in self.shared], axis=0)
+        differing = {(a, b): _differs(old[a], new[b], partial(_scale, sides, a, b)) for a, b in self.shared}
+        for (before, after), differs in differing.items():
             if old[before].dtype == object:
                 pairs = Counter(zip(old[before][differs].tolist(), new[after][differs].tolist(), strict=True))
                 self.reclassified.update({(after, level_text(a), level_text(b)): n for (a, b), n in pairs.items()})
+        changed = np.any([was_null != is_now_null, *differing.values()], axis=0)
         self.changed_rows += int(changed.sum())
         self.newly_scored += int((was_null & ~is_now_null).sum())
         if (lost := is_now_null & ~was_null).any():
             self.null_causes.update(null_reasons(sides[1], with_levels=False)[lost].tolist())
         if self.score:
-            self._add_scores(sides, table, weights, old[self.score[0]], new[self.score[1]])
+            was, now = old[self.score[0]], new[self.score[1]]
+            change = np.where(differing[self.score], (now - was) / np.abs(was), 0.0)
+            self._add_sums(sides, weights, was, now, change)
+            self._add_largest(table, was, now, change)
         self.rows += len(weights)
 
-    def _add_scores(
-        self, sides: Sequence[Evaluation], table: pa.Table, weights: Floats, old: Floats, new: Floats
-    ) -> None:
+    def _add_sums(self, sides: Sequence[Evaluation], weights: Floats, old: Floats, new: Floats, change: Floats) -> None:
         both = ~np.isnan(old) & ~np.isnan(new)
-        totals = (
-            scores if is_in else weights * scores for scores, is_in in zip((old, new), self.is_exposure, strict=True)
-        )
+        totals = [each if is_in else weights * each for each, is_in in zip((old, new), self.is_exposure, strict=True)]
         amounts = [np.where(both, each, 0.0) for each in (np.ones(len(old)), weights, *totals)]
 
         def sums(keys: np.ndarray, size: int) -> Floats:
             return np.column_stack([np.bincount(keys, each, size) for each in amounts])
 
-        change = np.where(_differs(old, new), (new - old) / np.abs(old), 0.0)
         steps = 1 + np.searchsorted(_STEPS, np.abs(change) * (1 - _UNCHANGED))
         self.dislocation += sums(len(_STEPS) + 1 + np.sign(change).astype(np.intp) * steps, len(self.dislocation))
         if not self.labels:
@@ -133,12 +140,14 @@ class ImpactSums:
             side, value, factor = key
             keys = factor_values(factor, sides[side].rows[value]) + 1
             self.segments[key] = self.segments.get(key, 0.0) + sums(keys, len(labels) + 1)[1:]
-        sizes = np.where(change, np.abs(new - old), 0.0)
-        for row in np.argpartition(-sizes, min(_MOST_LISTED, len(sizes) - 1))[:_MOST_LISTED] if len(sizes) else ():
-            if sizes[row]:
-                cells = {name: _cell(table[name][int(row)]) for name in table.column_names[:_MOST_INPUTS_SHOWN]}
-                moved = MovedRow(self.rows + int(row) + 1, float(old[row]), float(new[row]), float(change[row]), cells)
-                self.largest.append(moved)
+
+    def _add_largest(self, table: pa.Table, old: Floats, new: Floats, change: Floats) -> None:
+        rows = np.flatnonzero(change)
+        if len(rows) > _MOST_LISTED:
+            rows = rows[np.argpartition(-np.abs(new - old)[rows], _MOST_LISTED)[:_MOST_LISTED]]
+        for row in rows.tolist():
+            cells = {name: _cell(table[name][row]) for name in table.column_names[:_MOST_INPUTS_SHOWN]}
+            self.largest.append(MovedRow(self.rows + row + 1, old.item(row), new.item(row), change.item(row), cells))
         self.largest = sorted(self.largest, key=lambda moved: (-abs(moved.new - moved.old), moved.row))[:_MOST_LISTED]
 
     def result(self) -> Impact:
@@ -148,9 +157,8 @@ class ImpactSums:
             for key, sums in self.segments.items()
             for cell in np.flatnonzero((sums[:, 1] > 0) & (sums[:, 1] >= _SMALLEST_SEGMENT * overall.weight))
         ]
-        moving = sorted(
-            (each for each in segments if abs(each.change or 0) > _UNCHANGED), key=lambda s: -abs(s.change or 0)
-        )
+        moving = [each for each in segments if abs(each.change or 0) > _UNCHANGED]
+        moving.sort(key=lambda each: -abs(each.change or 0))
         return Impact(
             self.score and self.score[1],
             self.rows,
@@ -171,11 +179,20 @@ def _cell(value: pa.Scalar) -> object:
     return plain if isinstance(plain, str | int | float | None) else str(plain)
 
 
-def _differs(old: np.ndarray, new: np.ndarray) -> Mask:
-    """Among the rows that both score."""
+def _differs(old: np.ndarray, new: np.ndarray, scale: Callable[[], Floats]) -> Mask:
+    """Among the rows that both score. The `scale` of their rounding errors is costly, and seldom needed."""
     if object in (old.dtype, new.dtype):
         return np.asarray((old != new) & ~is_null(old) & ~is_null(new))
-    return np.asarray(np.abs(new - old) > _UNCHANGED * np.abs(old))
+    gaps, sizes = np.abs(new - old), np.abs(old)
+    differs = gaps > _UNCHANGED * sizes
+    # Where terms cancel, the sum is far smaller than its rounding error's scale.
+    if (slight := differs & (gaps <= _UNCHANGED * np.nanmax(sizes, initial=1))).any():
+        differs &= ~slight | (gaps > TOLERANCE * scale())
+    return np.asarray(differs)
+
+
+def _scale(sides: Sequence[Evaluation], before: str, after: str) -> Floats:
+    return scales_of(sides[0])[before] + scales_of(sides[1])[after]
 
 
 def _dislocation_labels() -> list[str]:
@@ -215,7 +232,6 @@ def _split(factor: Keyed | Column, rows: Rows) -> Keyed | None:
 
 
 def _labels(factor: Keyed, column: str, rows: Rows) -> list[str]:
-    if isinstance(factor, Categorical):
-        return [f"{column}: {level_text(level)}" for level in rows.inputs[factor.name].levels]
-    name = column if isinstance(factor.argument, Column) else short_label(factor)
-    return [f"{name}: {factor.label(key)}" for key in range(factor.size)]
+    is_computed = isinstance(factor, Bands) and not isinstance(factor.argument, Column)
+    name = short_label(factor) if is_computed else column
+    return [f"{name}: {key_label(factor, key)}" for key in axis_keys(factor, rows.inputs)]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from sqlgen.review.diffing.changes import Change
-from sqlgen.review.diffing.impact import Impact, Moved
+from sqlgen.review.diffing.impact import Impact, Moved, MovedRow
 from sqlgen.views import Block, Heading, Items, Table, Viewed, counted, figure, percent
 
 _MOST_SHOWN = 40
@@ -72,18 +72,12 @@ def _coefficient_blocks(scale: str, changes: Sequence[Change]) -> Iterator[Block
     yield from _more(len(changes))
 
 
+def _move(moved: Moved | MovedRow) -> list[str]:
+    return [figure(moved.old, 5), figure(moved.new, 5), percent(moved.change, signed=True)]
+
+
 def _moved_table(title: str, groups: Sequence[Moved], total: float) -> Table:
-    rows = [
-        [
-            g.label,
-            f"{g.rows:,}",
-            percent(g.weight / total if total else None),
-            figure(g.old, 5),
-            figure(g.new, 5),
-            percent(g.change, signed=True),
-        ]
-        for g in groups
-    ]
+    rows = [[g.label, f"{g.rows:,}", percent(g.weight / total if total else None), *_move(g)] for g in groups]
     return Table([title, "rows", "share", "old mean", "new mean", "change"], rows)
 
 
@@ -103,16 +97,7 @@ def _impact_blocks(impact: Impact) -> Iterator[Block]:
     if impact.segments:
         yield from (Heading("Segments that move most", 3), _moved_table("segment", impact.segments, overall.weight))
     if impact.largest_moves:
-        rows = [
-            [
-                f"{m.row:,}",
-                figure(m.old, 5),
-                figure(m.new, 5),
-                percent(m.change, signed=True),
-                *map(score_text, m.inputs.values()),
-            ]
-            for m in impact.largest_moves
-        ]
+        rows = [[f"{m.row:,}", *_move(m), *map(score_text, m.inputs.values())] for m in impact.largest_moves]
         yield Heading("Rows that move most", 3)
         yield Table(["row", "old", "new", "change", *impact.largest_moves[0].inputs], rows)
     if impact.reclassified:

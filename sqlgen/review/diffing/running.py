@@ -1,21 +1,19 @@
 """`diff`: what changed in meaning between two specs, and what that does to real rows."""
 
 from collections.abc import Sequence
-from contextlib import closing
 
 import numpy as np
 
-from sqlgen.checking.batches import batches_of
+from sqlgen.checking.user_rows import UserRows, in_turn
 from sqlgen.errors import InputError, did_you_mean, listing, option
 from sqlgen.model import Calculation, ColumnType, Input, Outputs, Spec, as_calculation
-from sqlgen.model.dependents import is_exposure
 from sqlgen.reference import Rows, evaluate
 from sqlgen.reference.edge_rows import usual_rows
 from sqlgen.review.diffing.changes import Change, changes_between
 from sqlgen.review.diffing.impact import Impact, ImpactSums
 from sqlgen.review.diffing.result import Diff
 from sqlgen.review.diffing.witness import evaluations_of, rows_can_decide, witness
-from sqlgen.tabular import prefetched, progress
+from sqlgen.review.exposure import is_exposure
 from sqlgen.tabular.frames import Frame
 from sqlgen.views import counted
 
@@ -45,7 +43,7 @@ def diff(
     if rows_can_decide(changes, sides) if changes else old != new:
         row = witness(sides, shared, usual)
         changes = (changes or [row]) if row else []
-    impact = None if data is None else _impact(sides, shared, data, weight, select, decimal, sheet)
+    impact = None if data is None else _impact(sides, shared, UserRows(data, decimal, sheet), weight, select)
     if not changes and impact and impact.changed_rows:
         changes = [Change("score", "data", f"{counted(impact.changed_rows, 'row')} score differently")]
     return Diff(old.name, new.name, not changes, tuple(changes), impact)
@@ -60,11 +58,9 @@ def _shared_outputs(sides: Sequence[Calculation]) -> list[tuple[str, str]]:
 def _impact(
     sides: Sequence[Calculation],
     shared: Sequence[tuple[str, str]],
-    data: Frame,
+    rows: UserRows,
     weight: str | None,
     select: str | None,
-    decimal: str | None,
-    sheet: str | None,
 ) -> Impact:
     old, new = (Outputs().columns(side) for side in sides)
     numbers = {b: (a, b) for a, b in shared if old[a].type == new[b].type == "number"}
@@ -72,14 +68,12 @@ def _impact(
         hint = did_you_mean(select, numbers)
         raise InputError(f"{option('select', select)}: both must give that number.{hint} They give {listing(numbers)}.")
     score = numbers.get(select or "prediction") or next(reversed(numbers.values()), None)
-    sums = ImpactSums(score, shared, [is_exposure(side, weight) for side in sides])
-    extra: dict[str, ColumnType] = {**sides[0].column_types, **({weight: "number"} if weight else {})}
-    batches = batches_of(
-        sides[1], data, {k: v for k, v in extra.items() if k not in sides[1].column_types}, decimal, sheet
-    )
-    with closing(batches), closing(prefetched(batches)) as coming, progress("Comparing") as show_progress:
-        for table, done in coming:
+    exposed = [is_exposure(side, name, weight) for side, name in zip(sides, score, strict=True)] if score else []
+    sums = ImpactSums(score, shared, exposed)
+    others: dict[str, ColumnType] = {**sides[0].column_types, **({weight: "number"} if weight else {})}
+    others = {name: kind for name, kind in others.items() if name not in sides[1].column_types}
+    with in_turn(rows.batches(sides[1], others), "Comparing") as tables:
+        for table in tables:
             weights = Rows({weight: Input(weight)}, table).numbers(weight) if weight else np.ones(len(table))
             sums.add(evaluations_of(sides, table), table, weights)
-            show_progress(done)
     return sums.result()

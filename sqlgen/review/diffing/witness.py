@@ -9,6 +9,7 @@ from sqlgen.errors import InputError
 from sqlgen.model import (
     Calculation,
     Call,
+    Choice,
     Expr,
     Factor,
     IsIn,
@@ -50,16 +51,14 @@ def rows_can_decide(changes: Sequence[Change], sides: Sequence[Calculation]) -> 
 def _rules(calculation: Calculation) -> Iterator[tuple[tuple[str, ...], list[str]]]:
     """Each term or formula that holds a test, with the inputs that decide where it applies."""
     for value in calculation.needed.values():
-        is_model = isinstance(value, Scored)
-        pieces: list[Sequence[Factor]] = [[factor] for factor in value.factors if not is_model]
+        pieces: list[Sequence[Factor]] = [[factor] for factor in value.factors]
         if isinstance(value, Scored):
-            pieces = [
-                *(term.factors for term in value.model.terms()),
-                [value.model.offset] if value.model.offset else [],
-            ]
+            offset = [value.model.offset] if value.model.offset else []
+            pieces = [*(term.factors for term in value.model.terms()), offset]
+        choosing = [value.by] if isinstance(value, Choice) else []
         for factors in pieces:
             if tests := [node for factor in factors for node in walk(factor) if _is_test(node)]:
-                keyed = [factor for factor in (*factors, *value.factors[: not is_model]) if isinstance(factor, Keyed)]
+                keyed = [factor for factor in (*factors, *choosing) if isinstance(factor, Keyed)]
                 key = tuple(sorted(meaning(f) if isinstance(f, Expr) else text_of(f) for f in factors))
                 # No row is sure to meet a test on a test, or on a remainder. It counts as one more input.
                 inner = (part for test in tests if isinstance(test, Call) for part in test.arguments)

@@ -55,7 +55,7 @@ class Charts:
     def _drawing(self, heights: Sequence[float], bottom: float, left: float = 0.8) -> Iterator[list[Axes]]:
         """Margins are in inches. Fitting them to the text would take three times as long."""
         style = dict(matplotlib.rcParamsDefault) | _STYLE | {"svg.hashsalt": str(next(self._numbers))}
-        with matplotlib.rc_context(style), warnings.catch_warnings():
+        with matplotlib.rc_context(style), warnings.catch_warnings(), np.errstate(over="ignore"):
             warnings.filterwarnings("ignore", "Glyph")  # the browser's font draws the text
             height = sum(heights) + bottom + 0.15
             sheet = Figure((_WIDTH, height))
@@ -72,11 +72,9 @@ class Charts:
         """The effect, then actual against expected, then exposure, where `groups` have them."""
         is_ranked = len(profile.labels) > MOST_NAMED
         is_banded = isinstance(profile.terms[0].factors[0], Bands)
-        order = (
-            np.argsort(profile.effects, kind="stable")
-            if is_ranked and not is_banded
-            else np.arange(len(profile.effects))
-        )
+        order = np.arange(len(profile.effects))
+        if is_ranked and not is_banded:
+            order = np.argsort(profile.effects, kind="stable")
         x = np.array(profile.points) if profile.points else np.arange(len(order)) + is_ranked
         names = [] if is_ranked else list(map(_short, profile.labels))
         is_slanted = sum(len(name) + 2 for name in names) > 100 or max(map(len, names), default=0) * len(names) > 110
@@ -141,6 +139,10 @@ class Charts:
         return self.svg
 
 
+def effect_title(scale: Scale) -> str:
+    return scale.name if scale.is_ratio else "adds"
+
+
 def _short(text: str, most: int = 22) -> str:
     return printable(text if len(text) <= most else text[: most - 1] + "…")
 
@@ -165,7 +167,7 @@ def _effects(panel: Axes, profile: Profile, scale: Scale, x: np.ndarray, order: 
         panel.bar(x, effects - scale.shown(0), bottom=scale.shown(0), color=_INK, width=0.6)
         panel.hlines(effects, x - 0.3, x + 0.3, color=_INK)  # so that the reference shows too
         panel.use_sticky_edges = False
-    panel.set_ylabel(scale.name if scale.is_ratio else "adds")
+    panel.set_ylabel(effect_title(scale))
     if scale.is_ratio and np.nanmax(effects, initial=0) > 100 * np.nanmin(effects, initial=np.inf):
         panel.set_yscale("log")
         panel.minorticks_off()
@@ -199,9 +201,8 @@ def _placed(
 def _pooled(groups: Sequence[Group]) -> Group:
     weights = np.array([group.weight for group in groups])
     expected, actual = (np.ma.average(np.ma.masked_invalid(means), weights=weights) for means in _means(groups))
-    return Group(
-        "", 0, float(weights.sum()), *(None if mean is np.ma.masked else float(mean) for mean in (expected, actual))
-    )
+    means = (None if mean is np.ma.masked else float(mean) for mean in (expected, actual))
+    return Group("", 0, float(weights.sum()), *means)
 
 
 def _groups(panels: Sequence[Axes], groups: Sequence[Group], x: np.ndarray, widths: np.ndarray) -> None:

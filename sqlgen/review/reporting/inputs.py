@@ -10,7 +10,7 @@ from sqlgen.model.coefficients import cell_label
 from sqlgen.model.factors import Basis
 from sqlgen.model.scales import Scale, scale_of
 from sqlgen.review.auditing import Group
-from sqlgen.review.reporting.charts import MOST_NAMED, Charts
+from sqlgen.review.reporting.charts import MOST_NAMED, Charts, effect_title
 from sqlgen.review.reporting.profiles import Interaction, Profile, curve_at, parameter_intervals, round_values
 from sqlgen.views import Block, Chart, Heading, Table, figure, filled_table, percent
 
@@ -34,10 +34,10 @@ class InputSections:
             yield Heading(title, 3)
             if charts and each.effects:
                 part = "" if each.is_whole else " Only the levels with the largest effects are drawn."
-                caption = (
-                    f"What {each.term.label} {'multiplies by' if scale.is_ratio else 'adds'}, beyond each input alone."
+                does = "multiplies by" if scale.is_ratio else "adds"
+                yield Chart(
+                    charts.heat_map(each, scale), f"What {each.term.label} {does}, beyond each input alone.{part}"
                 )
-                yield Chart(charts.heat_map(each, scale), caption + part)
             yield from self._coefficients(title, model, [each.term], scale)
             return
         source, groups = each.input, self._groups.get(each.input.column, ())
@@ -107,9 +107,7 @@ def _level_table(profile: Profile, scale: Scale, groups: Sequence[Group], places
     return filled_table(
         {
             "level": [profile.labels[at] or '""' for at in places],
-            scale.name if scale.is_ratio else "adds": [
-                figure(scale.shown(profile.effects[at]), _DIGITS) for at in places
-            ],
+            effect_title(scale): [figure(scale.shown(profile.effects[at]), _DIGITS) for at in places],
             "95% interval": [_interval(scale, profile.intervals[at]) for at in places] if profile.intervals else [],
             "exposure": [figure(group.weight) for group in own],
             "share": [percent(group.weight / total) for group in own] if total else [],
@@ -130,5 +128,5 @@ def _curve(profile: Profile, scale: Scale) -> Table:
     source = profile.input
     points = round_values(profile.points[0], profile.points[-1], is_whole=source.type != "number")
     effects = curve_at(source, profile.terms, points, profile.origin)[0]
-    title = scale.name if scale.is_ratio else "adds"
-    return Table([source.name, *map(source.value_text, points)], [[title, *(figure(scale.shown(e)) for e in effects)]])
+    row = [effect_title(scale), *(figure(scale.shown(effect)) for effect in effects)]
+    return Table([source.name, *map(source.value_text, points)], [row])

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from html import escape
 from itertools import groupby
 from pathlib import PurePath
 
 from sqlgen import __version__
 from sqlgen.checking import Report
 from sqlgen.errors import listing
-from sqlgen.model import Calculation, Choice, Cumulative, Mean, Model, Outputs, Scored, Softmax, Spec, as_calculation
+from sqlgen.model import Calculation, Choice, Cumulative, Model, Outputs, Softmax, Spec, as_calculation
 from sqlgen.model.coefficients import outcomes
 from sqlgen.model.notation import text_of
 from sqlgen.model.scales import scale_of
@@ -24,6 +25,7 @@ from sqlgen.review.reporting.worked_example import WorkedExample
 from sqlgen.spec.description import policies, product_text, response_lines, title
 from sqlgen.spec.meanings import output_meanings
 from sqlgen.sql.templates import render
+from sqlgen.tabular import progress
 from sqlgen.views import Block, Chart, Code, Heading, Table, as_html, counted, figure, filled_table
 
 #: Past this many, inputs have only their tables, since each chart takes a twentieth of a second.
@@ -34,7 +36,7 @@ _LONGEST_PRINTED_SQL = 400  # lines
 
 @dataclass(frozen=True, repr=False)
 class ModelReport:
-    """What the page shows. `html()` gives the page itself."""
+    """What the page shows. `html()` gives the page itself, which a notebook displays."""
 
     spec: Spec
     profiles: Mapping[str, Sequence[Profile | Interaction]]  # by model
@@ -78,14 +80,21 @@ class ModelReport:
             appendix=inputs.appendix,
         )
 
+    def _repr_html_(self) -> str:
+        """In a frame, so that the page's styles leave the notebook's alone."""
+        return f'<iframe sandbox srcdoc="{escape(self.html())}" width="100%" height="700"></iframe>'
+
     def _models(self, calculation: Calculation, inputs: InputSections) -> Iterator[Block]:
-        charted = 0
-        for name, profiles in self.profiles.items():
-            model = calculation.models[name]
-            yield Heading("What each input does" if calculation.lone else f"The model {name}")
-            yield from () if calculation.lone else _described(model)
-            for each in profiles:
-                yield from inputs.blocks(model, each, is_charted=(charted := charted + 1) <= _MOST_CHARTS)
+        done, total = 0, sum(map(len, self.profiles.values()))
+        with progress("Drawing") as show_progress:
+            for name, profiles in self.profiles.items():
+                model = calculation.models[name]
+                yield Heading("What each input does" if calculation.lone else f"The model {name}")
+                yield from () if calculation.lone else _described(model)
+                for each in profiles:
+                    yield from inputs.blocks(model, each, is_charted=done < _MOST_CHARTS)
+                    done += 1
+                    show_progress(done / min(total, _MOST_CHARTS))
 
 
 def _overview(calculation: Calculation) -> Iterator[Block]:
@@ -122,11 +131,7 @@ def _in_words(model: Model) -> str:
         return f"The prediction starts from a base rate of {start}, and each input multiplies it by a relativity."
     if scale.is_ratio:
         return f"The odds start from {start}, and each input multiplies them by an odds ratio."
-    then = (
-        ""
-        if isinstance(response, Mean) and response.link.name == "identity"
-        else " The link turns that sum into the prediction."
-    )
+    then = "" if response.link.name == "identity" else " The link turns that sum into the prediction."
     return f"The sum starts from {start}, and each input adds to it.{then}"
 
 
@@ -134,9 +139,8 @@ def _sums(model: Model) -> Iterator[str]:
     for outcome, predictor in zip(outcomes(model), model.predictors, strict=True):
         parts = [] if predictor.intercept is None else [figure(predictor.intercept, 8)]
         for term in predictor.terms[:_MOST_TERMS]:
-            parts.append(
-                f"effect of {term.label}" if term.axes else f"{figure(term.coefficients[()], 8)} × {product_text(term)}"
-            )
+            product = "" if term.axes else f"{figure(term.coefficients[()], 8)} × {product_text(term)}"
+            parts.append(product or f"effect of {term.label}")
         parts += [f"{len(predictor.terms) - _MOST_TERMS:,} more terms"] * (len(predictor.terms) > _MOST_TERMS)
         parts += [] if model.offset is None else [text_of(model.offset)]
         first, *others = parts or ["0"]
@@ -149,9 +153,8 @@ def _policies(calculation: Calculation) -> Iterator[Block]:
     for name, value in calculation.needed.items():
         reading = factors_by_input(value.factors)
         for source in (source for source in read_inputs(value) if source.column not in calculation.results):
-            rows.setdefault((source.column, source.type, *policies(source, reading[source.name]).values()), []).append(
-                name
-            )
+            row = (source.column, source.type, *policies(source, reading[source.name]).values())
+            rows.setdefault(row, []).append(name)
     yield Heading("NULLs and new levels")
     yield "Only these rules give a score to a NULL or to a level that the model does not list."
     titles = ("column", "type", "if NULL", "if a new level", "valid range")
@@ -162,9 +165,8 @@ def _policies(calculation: Calculation) -> Iterator[Block]:
 def _example(example: WorkedExample, calculation: Calculation) -> Iterator[Block]:
     yield Heading("A worked example")
     yield "; ".join(f"{name} = {value}" for name, value in example.inputs.items())
-    for model, group in groupby(
-        example.steps, lambda s: s.value if isinstance(calculation.values[s.value], Scored) else ""
-    ):
+    models = calculation.models
+    for model, group in groupby(example.steps, lambda step: step.value if step.value in models else ""):
         steps = list(group)
         yield filled_table(
             {

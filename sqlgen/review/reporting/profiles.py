@@ -5,8 +5,21 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
+from matplotlib.ticker import MaxNLocator
 
-from sqlgen.model import Categorical, Input, Keyed, Level, Model, Predictor, Term, input_names, level_text
+from sqlgen.model import (
+    Categorical,
+    Input,
+    Keyed,
+    Level,
+    Model,
+    Predictor,
+    Term,
+    axis_keys,
+    input_names,
+    key_label,
+    level_text,
+)
 from sqlgen.model.coefficients import outcomes
 from sqlgen.model.intervals import critical_value
 from sqlgen.model.outputs import DEFAULT_LEVEL
@@ -70,9 +83,7 @@ def _ranged(source: Input, rows: Rows) -> Input:
 
 
 def _keys(model: Model, axis: Keyed) -> dict[Level, str]:
-    if isinstance(axis, Categorical):
-        return {level: level_text(level) for level in model.inputs[axis.name].levels}
-    return {key: axis.label(key) for key in range(axis.size)}
+    return {key: key_label(axis, key) for key in axis_keys(axis, model.inputs)}
 
 
 def _profile(model: Model, outcome: str, source: Input, terms: tuple[Term, ...], span: Span) -> Profile:
@@ -135,10 +146,9 @@ def parameter_intervals(
 
 def _interaction(model: Model, outcome: str, term: Term, spans: Mapping[str, Span]) -> Interaction:
     names = tuple(input_names(*term.factors))
-    plain = Interaction(outcome, term, names)
     sources = [model.inputs[name] for name in names]
     if len(names) > 2 or sources[0].column == sources[1].column:
-        return plain
+        return Interaction(outcome, term, names)
     axes = [factor for factor in term.factors if isinstance(factor, Keyed)]
     if len(axes) == len(term.factors) == 2:
         keys = [_keys(model, axis) for axis in axes]
@@ -151,10 +161,8 @@ def _interaction(model: Model, outcome: str, term: Term, spans: Mapping[str, Spa
         effects = linear_predictor(Predictor(None, (term,)), rows).reshape(len(values[0]), -1)
         labels = [list(map(source.value_text, each)) for source, each in zip(sources, values, strict=True)]
         sizes = [len(spans[source.column].levels) for source in sources]
-    grid = tuple(map(tuple, effects.tolist()))
-    return replace(
-        plain, rows=tuple(labels[0]), columns=tuple(labels[1]), effects=grid, is_whole=max(sizes) <= _MOST_CELLS
-    )
+    grid, is_whole = tuple(map(tuple, effects.tolist())), max(sizes) <= _MOST_CELLS
+    return Interaction(outcome, term, names, tuple(labels[0]), tuple(labels[1]), grid, is_whole)
 
 
 def _strongest(term: Term, place: int, keys: Sequence[Level]) -> list[Level]:
@@ -174,7 +182,5 @@ def _grid(term: Term, source: Input, span: Span) -> Sequence[Level]:
 
 def round_values(low: float, high: float, *, is_whole: bool) -> list[float]:
     """A few round numbers across a range."""
-    from matplotlib.ticker import MaxNLocator
-
     ticks = MaxNLocator(_GRID_POINTS, integer=is_whole).tick_values(low, high)
     return [float(f"{tick:.12g}") for tick in ticks if low <= tick <= high] or [low]

@@ -1,10 +1,9 @@
 """`report`: gather the figures, and write the page or the rating manual."""
 
-from contextlib import closing
 from pathlib import Path
 
 from sqlgen.checking import check
-from sqlgen.checking.batches import batches_of, is_file
+from sqlgen.checking.user_rows import UserRows
 from sqlgen.errors import InputError, option
 from sqlgen.files import StrPath, open_output, refuse_overwriting, write_text
 from sqlgen.model import Outputs, Spec, as_calculation
@@ -49,22 +48,19 @@ def report(
         raise InputError(f"{option('against' if against else 'data')} is for the page. Give a name that ends in .html.")
     if data is None and (given := [k for k, v in {"actual": actual, "weight": weight, "select": select}.items() if v]):
         raise InputError(f"{option(given[0])} describes your rows. Give those with {option('data')}.")
-    if is_file(data) and str(data) == "-":
+    rows = UserRows(data, decimal, sheet)
+    if rows.path == "-":
         raise InputError(f"{option('data')}: the rows are read more than once. Save them to a file first.")
-    refuse_overwriting(output, [data] if is_file(data) else [])
-    numbers = [name for name, output in Outputs().columns(model).items() if output.type == "number"]
-    if not select and len(numbers) == 1 and data is not None:
-        select = numbers[0]
+    refuse_overwriting(output, [rows.path] if rows.path else [])
     calculation, sql = as_calculation(model), to_sql(model, dialect, table)
-    if data is None:
-        found, candidates = None, rounded(usual_rows(model))
-    else:
+    found = None
+    if data is not None:
+        numbers = [name for name, each in Outputs().columns(model).items() if each.type == "number"]
+        select = select or (numbers[0] if len(numbers) == 1 else None)
         found = audit(
             model, data, select=select, actual=actual, weight=weight, by_level=True, decimal=decimal, sheet=sheet
         )
-        with closing(batches_of(model, data, {}, decimal, sheet)) as batches:
-            candidates = next(batches)[0].slice(0, _CANDIDATE_ROWS)
-    candidates = candidates if len(candidates) else rounded(usual_rows(model))
+    candidates = rows.first(model, _CANDIDATE_ROWS) if found is not None and found.rows else rounded(usual_rows(model))
     seen = evaluate(model, Rows(model.inputs, candidates), Outputs()).rows
     result = ModelReport(
         model,

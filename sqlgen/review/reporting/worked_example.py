@@ -3,10 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
 import pyarrow as pa
 
-from sqlgen.model import Categorical, Factor, Keyed, Model, Outputs, Scored, Spec, Term, as_calculation, level_text
+from sqlgen.model import (
+    Factor,
+    Keyed,
+    Model,
+    Outputs,
+    Scored,
+    Spec,
+    as_calculation,
+    axis_keys,
+    key_label,
+    level_text,
+)
 from sqlgen.model.coefficients import outcomes
 from sqlgen.model.factors import Basis
 from sqlgen.model.notation import text_of
@@ -69,25 +79,23 @@ def _terms(name: str, model: Model, rows: Rows) -> Iterator[Step]:
     first = scale.intercept if scale.name == "relativity" else "(intercept)"
     for outcome, predictor in zip(outcomes(model), model.predictors, strict=True):
         parts = [(first, "", predictor.intercept)] if predictor.intercept is not None else []
-        offset = (
-            [] if model.offset is None else [(f"offset, {text_of(model.offset)}", Term((model.offset,), {(): 1.0}))]
-        )
-        for label, term in [*((term.label, term) for term in predictor.terms), *offset]:
+        for term in predictor.terms:
             readings = [_reading(factor, rows) for factor in term.factors]
-            weight = [figure(term.coefficients[()], _DIGITS)] if not term.axes and (label, term) not in offset else []
-            joined = (" : " if term.axes else " × ").join([*weight, *readings])
-            parts.append((label, joined, float(term_values(term, rows)[0])))
+            reading = (
+                " : ".join(readings) if term.axes else " × ".join([figure(term.coefficients[()], _DIGITS), *readings])
+            )
+            parts.append((term.label, reading, float(term_values(term, rows)[0])))
+        if offset := model.offset:
+            parts.append((f"offset, {text_of(offset)}", _reading(offset, rows), float(factor_values(offset, rows)[0])))
         for label, reading, amount in parts:
             ratio = f"×{figure(scale.shown(amount), _DIGITS)}" if scale.name == "relativity" else ""
             yield Step(name, f"{outcome}: {label}" if outcome else label, reading, amount, ratio)
 
 
 def _reading(factor: Factor, rows: Rows) -> str:
-    value = factor_values(factor.argument if isinstance(factor, Basis) else factor, rows)[0]
-    if not isinstance(factor, Keyed) or value < 0:
-        return (
-            f"{'curve at ' if isinstance(factor, Basis) else ''}{_text(np.nan if isinstance(factor, Keyed) else value)}"
-        )
-    return (
-        level_text(rows.inputs[factor.name].levels[value]) if isinstance(factor, Categorical) else factor.label(value)
-    )
+    if isinstance(factor, Basis):
+        return f"curve at {_reading(factor.argument, rows)}"
+    value = factor_values(factor, rows)[0]
+    if not isinstance(factor, Keyed):
+        return _text(value)
+    return "NULL" if value < 0 else key_label(factor, axis_keys(factor, rows.inputs)[value])

@@ -52,9 +52,9 @@ def write_workbook(pages: Sequence[Page], stream: BinaryIO) -> None:
 
 def _tab(wanted: str, taken: set[str]) -> str:
     words = re.sub(r"[^\w ()+.,-]+|_(?=x[0-9A-Fa-f]{4}_)", " ", wanted).split()
-    name = stem = (
-        " ".join(words).encode("utf_16")[: 2 + 2 * _LONGEST_NAME].decode("utf_16", "ignore").strip() or "Factor"
-    )
+    # Excel counts in UTF-16 units.
+    fitting = " ".join(words).encode("utf_16_le")[: 2 * _LONGEST_NAME].decode("utf_16_le", "ignore")
+    name = stem = fitting.strip() or "Factor"
     while name.lower() in taken:
         name = f"{stem[:20]} ({len(taken)})" if name == stem else f"{name}."
     taken.add(name.lower())

@@ -26,19 +26,20 @@ from sqlgen.model import (
     Softmax,
     Spec,
     Term,
+    axis_keys,
     short_label,
     text_of,
 )
 from sqlgen.model.band_labels import keys_of
 from sqlgen.readers.rating.manual import FORMAT, LISTS, SETTINGS, heading
-from sqlgen.review.workbook import Page, write_workbook
+from sqlgen.review.manual.workbook import Page, write_workbook
 from sqlgen.spec.inputs import SPANS
 from sqlgen.spec.writing import Document, bands_text, model_document, typed_ratio
 from sqlgen.spec.writing_values import calculation_document
 
 #: An interaction with more cells lists only those that it has, a row for each.
-MAX_FILLED_CELLS = 20_000
-MAX_GRID_COLUMNS = 60
+_MOST_FILLED_CELLS = 20_000
+_MOST_GRID_COLUMNS = 60
 _NOTE = "Edit any number, or add levels and bands. Then `sqlgen import` reads this workbook back."
 _INPUT_KEYS = ("label", "column", "type", "missing", "unseen", "fixed_at")
 
@@ -53,24 +54,30 @@ def write_manual(spec: Spec, stream: BinaryIO) -> None:
 def _pages(spec: Spec) -> Iterator[Page]:
     front: Facts = {"format": FORMAT, "note": _NOTE}
     if isinstance(spec, Calculation):
-        values = {
-            k: replace(v, model=_filled_in(v.model)) if isinstance(v, Scored) else v for k, v in spec.values.items()
-        }
-        document = calculation_document(replace(spec, values=values), is_json=False)
-        steps = {
-            name: entry if isinstance(entry, dict) else {"formula": entry} for name, entry in document["values"].items()
-        }
-        rows = [[name, entry.get("formula"), _explained(entry)] for name, entry in steps.items()]
-        yield _page("Calculation", spec.name, front | _settings(document), [["Calculate", "Formula", "Or see"], *rows])
-        for name, value in values.items():
-            if isinstance(value, Scored):
-                yield from _model_pages(value.model, steps[name], {"step": name}, name)
-            elif "by" in steps[name]:
-                yield _choice_page(name, steps[name])
-    else:
-        model, steps = _filled_in(spec), {}
-        document = model_document(model, is_json=False)
-        yield from _model_pages(model, document, front, None)
+        yield from _calculation_pages(spec, front)
+        return
+    model = _filled_in(spec)
+    document = model_document(model, is_json=False)
+    yield from _model_pages(model, document, front, None)
+    yield from _input_pages({None: document})
+
+
+def _calculation_pages(calculation: Calculation, front: Facts) -> Iterator[Page]:
+    values = {
+        name: replace(value, model=_filled_in(value.model)) if isinstance(value, Scored) else value
+        for name, value in calculation.values.items()
+    }
+    document = calculation_document(replace(calculation, values=values), is_json=False)
+    steps = {name: each if isinstance(each, dict) else {"formula": each} for name, each in document["values"].items()}
+    rows = [[name, entry.get("formula"), _explained(entry)] for name, entry in steps.items()]
+    yield _page(
+        "Calculation", calculation.name, front | _settings(document), [["Calculate", "Formula", "Or see"], *rows]
+    )
+    for name, value in values.items():
+        if isinstance(value, Scored):
+            yield from _model_pages(value.model, steps[name], {"step": name}, name)
+        elif "by" in steps[name]:
+            yield _choice_page(name, steps[name])
     yield from _input_pages({None: document, **steps})
 
 
@@ -96,21 +103,16 @@ def _type_of(labels: Sequence[object]) -> Facts:
 def _choice_page(name: str, entry: Document) -> Page:
     cases = entry.get("cases") or entry["labels"]
     facts = {"step": name} | _settings(entry) | _type_of(list(entry.get("labels", {}).values()))
-    return _page(
-        name, name, facts, [["Where it is", "Value" if "cases" in entry else "Label"], *map(list, cases.items())]
-    )
-
-
-def _keys(axis: Keyed | Basis, model: Model) -> Sequence[Level]:
-    return model.inputs[axis.name].levels if isinstance(axis, Categorical) else range(axis.size)
+    header = ["Where it is", "Value" if "cases" in entry else "Label"]
+    return _page(name, name, facts, [header, *cases.items()])
 
 
 def _filled_in(model: Model) -> Model:
     """With a 0 in each cell that has no coefficient, so that there is a cell to edit."""
 
     def filled(term: Term) -> Term:
-        keys = [_keys(axis, model) for axis in term.axes]
-        if len(keys) > 1 and math.prod(map(len, keys)) > MAX_FILLED_CELLS:
+        keys = [axis_keys(axis, model.inputs) for axis in term.axes]
+        if len(keys) > 1 and math.prod(map(len, keys)) > _MOST_FILLED_CELLS:
             return term
         return replace(term, coefficients={cell: term.coefficients.get(cell, 0.0) for cell in product(*keys)})
 
@@ -129,15 +131,13 @@ def _model_pages(model: Model, document: Document, front: Facts, step: str | Non
         facts |= {"classes": list(response.classes), "intercepts": [each.intercept for each in model.predictors]}
         sections = [(owner | {"class": label}, section) for label, section in document["classes"].items()]
     elif multiplies and "intercept" in facts:
-        facts = {key: value for key, value in facts.items() if key != "intercept"} | {
-            "base_rate": _ratio(first.intercept or 0)
-        }
+        del facts["intercept"]
+        facts["base_rate"] = _ratio(first.intercept or 0)
     yield _page(step or "Model", step or model.name, facts)
     for predictor, (whose, section) in zip(model.predictors, sections, strict=True):
         keys = section.get("relativities") or section.get("coefficients", {})
-        yield from _term_pages(
-            model, dict(zip(keys, predictor.terms, strict=True)), whose, multiplies, "base_rate" in section
-        )
+        terms = dict(zip(keys, predictor.terms, strict=True))
+        yield from _term_pages(model, terms, whose, multiplies, "base_rate" in section)
     if model.draws:
         table = [list(model.draws), *zip(*model.draws.values(), strict=True)]
         yield _page(f"{step or ''} Draws", "Posterior draws", {"holds": "draws"} | owner, table, labels=0)
@@ -152,41 +152,36 @@ def _term_pages(
 ) -> Iterator[Page]:
     """What multiplies a number stays a coefficient, unless it was typed otherwise: a ratio near 1 has few digits."""
     prefix = "".join(f"{value} " for value in whose.values())
-    plain = {key: term.coefficients[()] for key, term in terms.items() if not term.axes}
     for key, term in terms.items():
-        if not term.axes:
-            continue
-        is_ratio = multiplies and (is_tariff or all(isinstance(factor, Keyed) for factor in term.factors))
-        scale = "Relativity" if is_ratio else "Coefficient"
-        rows = [
-            [
-                *(_label(axis, key) for axis, key in zip(term.axes, cell, strict=True)),
-                _ratio(value) if is_ratio else value,
-            ]
-            for cell, value in term.coefficients.items()
-        ]
-        sizes = [len(_keys(axis, model)) for axis in term.axes]
-        is_full = len(rows) == math.prod(sizes)
-        has_bands = any(isinstance(axis, Bands) for axis in term.axes)
-        facts = {"holds": "a factor"} | whose | {"factor": _edgeless(term, model) if has_bands and is_full else key}
-        title = " by ".join(_caption(factor, model) for factor in term.factors)
-        name = prefix + " x ".join(_caption(factor, model, is_short=True) for factor in term.factors)
-        if len(sizes) == 2 and is_full and sizes[1] <= MAX_GRID_COLUMNS:
-            lines = batches(rows, sizes[1])
-            corner = " \\ ".join(_caption(axis, model, is_short=True) for axis in term.axes)
-            grid: list[list[Any]] = [
-                [corner, *(row[1] for row in lines[0])],
-                *([line[0][0], *(row[2] for row in line)] for line in lines),
-            ]
-            yield _page(name, prefix + title, facts | {"values": scale}, grid)
-        else:
-            header = [_axis_heading(axis, len(sizes) > 1) for axis in term.axes]
-            yield _page(name, prefix + title, facts, [[*header, scale], *rows], labels=len(sizes))
-    if plain:
+        if term.axes:
+            is_ratio = multiplies and (is_tariff or all(isinstance(factor, Keyed) for factor in term.factors))
+            yield _factor_page(model, key, term, whose, prefix, is_ratio)
+    if plain := {key: term.coefficients[()] for key, term in terms.items() if not term.axes}:
         is_ratio = multiplies and is_tariff
-        rows = [[key, _ratio(value) if is_ratio else value] for key, value in plain.items()]
-        table: list[list[Any]] = [["For each unit of", "Relativity" if is_ratio else "Coefficient"], *rows]
-        yield _page(prefix + "Numeric terms", prefix + "Numeric terms", {"holds": "numeric terms"} | whose, table)
+        rows = [(key, _ratio(value) if is_ratio else value) for key, value in plain.items()]
+        header, name = ("For each unit of", "Relativity" if is_ratio else "Coefficient"), prefix + "Numeric terms"
+        yield _page(name, name, {"holds": "numeric terms"} | whose, [header, *rows])
+
+
+def _factor_page(model: Model, key: str, term: Term, whose: Facts, prefix: str, is_ratio: bool) -> Page:
+    """A full interaction of two is a grid. Any other term has a row for each cell."""
+    scale = "Relativity" if is_ratio else "Coefficient"
+    rows = [
+        [*map(_label, term.axes, cell), _ratio(value) if is_ratio else value]
+        for cell, value in term.coefficients.items()
+    ]
+    sizes = [len(axis_keys(axis, model.inputs)) for axis in term.axes]
+    is_full, has_bands = len(rows) == math.prod(sizes), any(isinstance(axis, Bands) for axis in term.axes)
+    facts = {"holds": "a factor"} | whose | {"factor": _edgeless(term, model) if has_bands and is_full else key}
+    title = prefix + " by ".join(_caption(factor, model) for factor in term.factors)
+    name = prefix + " x ".join(map(_short_caption, term.factors))
+    if len(sizes) == 2 and is_full and sizes[1] <= _MOST_GRID_COLUMNS:
+        lines = batches(rows, sizes[1])
+        across = [" \\ ".join(map(_short_caption, term.axes)), *(label for _, label, _ in lines[0])]
+        grid = ([line[0][0], *(value for _, _, value in line)] for line in lines)
+        return _page(name, title, facts | {"values": scale}, [across, *grid])
+    header = [_axis_heading(axis, len(sizes) > 1) for axis in term.axes]
+    return _page(name, title, facts, [[*header, scale], *rows], labels=len(sizes))
 
 
 def _label(axis: Keyed | Basis, key: Level) -> Level:
@@ -198,9 +193,13 @@ def _axis_heading(axis: Keyed | Basis, is_one_of_several: bool) -> str:
     return f"{kind} of {short_label(axis)}" if is_one_of_several else kind
 
 
-def _caption(factor: Factor, model: Model, *, is_short: bool = False) -> str:
-    name = short_label(factor.argument if isinstance(factor, Bands) else factor)
-    return (not is_short and name in model.inputs and model.inputs[name].label) or name
+def _short_caption(factor: Factor) -> str:
+    return short_label(factor.argument if isinstance(factor, Bands) else factor)
+
+
+def _caption(factor: Factor, model: Model) -> str:
+    name = _short_caption(factor)
+    return (name in model.inputs and model.inputs[name].label) or name
 
 
 def _edgeless(term: Term, model: Model) -> str:
@@ -236,19 +235,13 @@ def _input_pages(entries: Mapping[str | None, Document]) -> Iterator[Page]:
             }
             records.append({"input": name, "in_step": step} | {key: stated.get(key) for key in _INPUT_KEYS} | ends)
     spans = (f"{key}_{end}" for key in SPANS for end in ("from", "to"))
-    keys = [
-        "input",
-        *(
-            key
-            for key in ("in_step", *_INPUT_KEYS, *spans)
-            if key in ("missing", "unseen") or any(r.get(key) is not None for r in records)
-        ),
-    ]
+    always = ("input", "missing", "unseen")
+    every = ("input", "in_step", *_INPUT_KEYS, *spans)
+    keys = [key for key in every if key in always or any(record.get(key) is not None for record in records)]
     note = "Missing and Unseen say what a NULL and a new level count as. Where they are empty, such a row scores NULL."
     table: list[list[Any]] = [list(map(heading, keys)), *([record.get(key) for key in keys] for record in records)]
     yield _page("Inputs", "Inputs", {"holds": "inputs", "note": note}, table, labels=len(keys))
     if levels:
         note = "The known levels of inputs that have no sheet of their own."
-        yield _page(
-            "Levels", "Levels", {"holds": "levels", "note": note}, [["Input", "In step", "Level"], *levels], labels=3
-        )
+        table = [["Input", "In step", "Level"], *levels]
+        yield _page("Levels", "Levels", {"holds": "levels", "note": note}, table, labels=3)
