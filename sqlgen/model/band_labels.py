@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -19,7 +19,6 @@ _END = rf"([-+]?(?:{UNSIGNED}|inf))"
 _INTERVAL = re.compile(rf"([\[(]){_END},{_END}([\])])")
 
 
-@dataclass(frozen=True)
 class Unlabelled(Bands):
     """`cut(x)`, whose labels have yet to give its edges."""
 

@@ -71,6 +71,10 @@ class Bands:
         if len(set(self.specials)) < len(self.specials) or not all(map(math.isfinite, self.specials)):
             raise InputError(f"the special codes {list(self.specials)[:12]} must be finite, and listed once each.")
 
+    def __hash__(self) -> int:
+        """A table's reader hashes its bands once a row, so this must not read every edge."""
+        return hash((self.argument, len(self.edges), self.edges[len(self.edges) // 2]))
+
     @property
     def band_count(self) -> int:
         return len(self.edges) - 1

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import filterfalse
 from typing import Any
 
 from sqlgen.errors import InputError, listing
@@ -131,8 +132,9 @@ class Model(ReadsColumns):
                 raise InputError(f"{term.parameter_name(cell)}: {value} is not a finite number. Refit or correct it.")
         for axis, keys in zip(term.axes, zip(*term.coefficients, strict=True), strict=True):
             if isinstance(axis, Categorical):
-                for key in dict.fromkeys(keys):
-                    require_level(self.inputs[axis.name], key, term.label)
+                source = self.inputs[axis.name]
+                for key in filterfalse(source.positions.__contains__, keys):
+                    require_level(source, key, term.label)
             elif not set(keys) <= set(range(axis.size)):
                 raise InputError(f"{term.label}: takes {axis.size} coefficients, but has more.")
 

@@ -88,6 +88,8 @@ class Input:
         if len(self.positions) < len(self.levels):
             ((repeated, _),) = Counter(self.levels).most_common(1)
             self._refuse("levels", f"{repeated!r} is listed twice. Keep one.")
+        if self.type == "text" and set(map(type, self.levels)) == {str}:
+            return  # the usual case, of which there may be a million
         for level in self.levels:
             if not self.is_value(level) and not (type(level) is str and level in (self.missing, self.unseen)):
                 self._refuse("levels", f"{level!r} is not of type {self.type}. Correct it, or the `type`.")
