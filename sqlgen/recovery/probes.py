@@ -32,7 +32,7 @@ from sqlgen.recovery.observations import (
 from sqlgen.reference import Floats, Rows, design_matrix
 from sqlgen.reference.rows import ARROW_TYPES, Positions
 from sqlgen.spec.values import number
-from sqlgen.synthetic.combinations import combinations_of, expanded
+from sqlgen.synthetic.combinations import combinations_of, sequence_of
 from sqlgen.synthetic.copula import Copula, Marginal, is_numeric, marginal_of
 from sqlgen.synthetic.samples import random_generator
 from sqlgen.synthetic.selection import independent_columns
@@ -271,7 +271,7 @@ def _described(name: str, given: Any) -> pa.ChunkedArray:
         if len(days) == 2 and None not in days:
             return pa.chunked_array([pa.array(range(int(min(days)), int(max(days)) + 1), pa.date32())])  # type: ignore[arg-type,type-var]
         return pa.chunked_array([[number(end, place) for end in ends]])
-    if len(items) == 1 and (steps := list(expanded(items[0], place))) != items:
+    if len(items) == 1 and (steps := list(sequence_of(items[0], place))) != items:
         items = [int(step) for step in steps] if all(step.is_integer() for step in steps) else steps
     levels = as_table({name: items * 2})[name]
     if items and all(isinstance(item, str) for item in items):

@@ -25,8 +25,8 @@ from sqlgen.model import (
     Spec,
     as_calculation,
     input_names,
-    level_text,
 )
+from sqlgen.model.uses import require_level
 from sqlgen.model.values import read_inputs
 from sqlgen.reference import Rows, evaluate, null_reasons, scores_of
 from sqlgen.reference.design import band_keys
@@ -58,7 +58,7 @@ def grid(
     that is only banded takes a value in each band.
     """
     chosen, axes = Outputs(**outputs), dict[str, pa.Array]()
-    for name, given in (at or {}).items():
+    for name, given in () if at is None else at.items():
         source = _input_named(name, model)
         if source.column in axes:
             raise InputError(f"{option('at')} {name}: this input is given twice. List all its values once.")
@@ -104,20 +104,19 @@ def _axis(source: Input, given: Any) -> pa.Array:
     place = f"{option('at')} {source.name}"
     items = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     if source.type != "text":
-        items = (value for item in items for value in expanded(item, place, source.type))
+        items = (value for item in items for value in sequence_of(item, place, source.type))
     values = [_value(source, value, place) for value in items]
     if not values:
         raise InputError(f"{place}: no value is given. Give one or more.")
     return column_of(source, values)
 
 
-def expanded(item: Any, place: str, kind: ColumnType = "number") -> Iterable[Any]:
+def sequence_of(item: Any, place: str, kind: ColumnType = "number") -> Iterable[Any]:
     """The numbers, or days, of a sequence written START:STOP:STEP; anything else stands for itself."""
     if not isinstance(item, str) or not (sequence := _SEQUENCE.fullmatch(item)):
         return [item]
-    parts = (
-        spec_values.level(part.strip(), kind, place) if kind == "date" else part.strip() for part in sequence.groups()
-    )
+    texts = [part.strip() for part in sequence.groups()]
+    parts = [spec_values.level(text, kind, place) if kind == "date" else text for text in texts]
     # Fractions, so that 0:0.3:0.1 ends on 0.3.
     start, stop, step = (Fraction(repr(spec_values.number(part, place))) for part in parts)
     if not step or (stop - start) / step < 0:
@@ -129,14 +128,14 @@ def expanded(item: Any, place: str, kind: ColumnType = "number") -> Iterable[Any
 
 
 def _value(source: Input, given: Any, place: str) -> Level | None:
-    if given is None or (isinstance(given, str) and given == MISSING):
+    is_nan = isinstance(given, float) and math.isnan(given)
+    if given is None or is_nan or (isinstance(given, str) and given == MISSING):
         return None
     value = spec_values.level(given, source.type, place)
     if not source.is_value(value):
         raise InputError(f"{place}: {given!r} is not of type {source.type}. Separate values with commas.")
-    if source.levels and value not in source.positions and source.unseen is None:
-        hint = did_you_mean(level_text(value), map(level_text, source.levels))
-        raise InputError(f"{place}: {value!r} is not a level.{hint} The levels are {listing(source.levels)}.")
+    if source.levels and source.unseen is None:
+        require_level(source, value, place)
     return value
 
 
@@ -144,11 +143,9 @@ def _remaining_axes(spec: Spec, given: Mapping[str, pa.Array], like: Frame | Str
     spans = {column: span for column, span in spans_of(spec).items() if column not in given}
     axes = {column: pa.array(span.levels) for column, span in spans.items() if span.levels}
     if like is None:
-        axes |= {
-            column: _in_each_band(bands, spans[column])
-            for column, bands in _only_banded(spec).items()
-            if column in spans and column not in axes
-        }
+        for column, bands in _only_banded(spec).items():
+            if column in spans and column not in axes:
+                axes[column] = _in_each_band(bands, spans[column])
     if not (numeric := [column for column in spans if column not in axes]):
         return axes
     if like is None:

@@ -57,10 +57,8 @@ class Marginal:
         numbers = np.interp(shares * (ends[-1] - 1), ranks, np.repeat(self.values.to_numpy(), 2))
         if self.specials:
             values = self.values.to_numpy()
-            below, above = (
-                values[np.searchsorted(values, numbers, "right") - 1],
-                values[np.searchsorted(values, numbers)],
-            )
+            below = values[np.searchsorted(values, numbers, "right") - 1]
+            above = values[np.searchsorted(values, numbers)]
             numbers = np.where(np.isin([below, above], self.specials).any(axis=0), below, numbers)
         return self.typed(numbers)
 

@@ -52,7 +52,8 @@ def _from_spans(spans: Mapping[str, Span], count: int, rng: np.random.Generator)
 def _report_invented(spans: Mapping[str, Span]) -> None:
     def listed(names: list[str]) -> str:
         texts = [f"{name} {_range_text(name, spans[name])}" for name in names[:_MOST_NAMED]]
-        return ", ".join(texts) + f" and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)
+        more = len(names) - len(texts)
+        return ", ".join(texts) + (f" and {more:,} more" if more else "")
 
     remedy = f"Give each a `range` under `inputs`, or a sample with {option('like')}."
     if banded := [name for name, span in spans.items() if not span.is_declared and span.breaks]:

@@ -1,4 +1,4 @@
-"""What `synth` and `grid` share: reading a sample of a model's inputs, and adding the outputs to rows."""
+"""What makers of rows share: a sample of a model's inputs, a seed, and adding the outputs to the rows."""
 
 import logging
 import os
@@ -11,8 +11,7 @@ import pyarrow as pa
 from sqlgen.errors import InputError, option
 from sqlgen.files import StrPath
 from sqlgen.model import Spec
-from sqlgen.reference import Rows
-from sqlgen.reference.spans import is_scored
+from sqlgen.reference import Rows, is_scored
 from sqlgen.tabular import known_levels, read_batches
 from sqlgen.tabular.frames import Frame
 

@@ -4,6 +4,8 @@ Gaussian elimination with row pivoting picks, for each column in turn, the row t
 the chosen rows span. That is a greedy D-optimal design, at the price of one LU factorisation.
 """
 
+import math
+
 import numpy as np
 from scipy import linalg
 
@@ -22,6 +24,14 @@ def triangle_of(matrix: Floats) -> Floats:
         factored, _, _ = linalg.lapack.dgeqrt(min(32, *matrix.shape), matrix, overwrite_a=True)
         np.copyto(triangle[: len(matrix)], factored[:size], where=~np.tri(len(factored[:size]), size, -1, dtype=bool))
     return triangle
+
+
+def weighted_triangle(design: Floats, values: Floats, weights: Floats) -> Floats:
+    """The triangle of a weighted least-squares problem, with the `values` to be fitted as its last column."""
+    problem = np.empty((len(design), design.shape[1] + 1), order="F")
+    problem[:, :-1], problem[:, -1] = design, values
+    problem *= weights[:, None]
+    return triangle_of(problem)
 
 
 def independent_columns(design: Floats, weights: Floats | None = None) -> Positions:
@@ -54,14 +64,15 @@ def select_rows(design: Floats, count: int = 0, weights: Floats | None = None) -
     rank = len(columns := independent_columns(design, weights))
     left = np.arange(len(design))
     runs = [left[:0]]
-    for _ in range(-(-min(max(count, rank), len(design)) // rank) if rank else 0):
+    wanted = min(max(count, rank), len(design))
+    for _ in range(math.ceil(wanted / rank) if rank else 0):
         basis = design.T[np.ix_(columns, left)].T  # stored by column, so that it is factorised in place
         basis *= 1.0 if weights is None else weights[left, None]
         order = _pivot_order(basis)
         del basis
         runs.append(left[order[:rank]])
         left = left[order[rank:]]
-    return np.concatenate(runs)[: max(count, rank)]
+    return np.concatenate(runs)[:wanted]
 
 
 def _pivot_order(design: Floats) -> Positions:

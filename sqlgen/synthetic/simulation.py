@@ -62,17 +62,16 @@ def synth_batches(
     simulated = _simulated_model(calculation, chosen.model_name)
     family = completed(calculation.models[simulated].family) if simulated is not None else None
     if not (chosen.explains or chosen.interval or chosen.level or chosen.thin):
-        chosen = replace(chosen, model_name=None)
+        chosen = replace(chosen, model_name=None)  # it only named the outcome's model
     sampler = sampler_for(model, like)
-    largest = max(
-        _BATCH_CELLS // (len(model.inputs) + len(calculation.values) + len(chosen.names(model))), _FEWEST_DRAWN
-    )
+    width = len(model.inputs) + len(calculation.values) + len(chosen.names(model))
     drawn = usable = 0
     while usable < rows:
-        inputs = sampler(count := min(max(rows - usable, _FEWEST_DRAWN), largest), rng)
+        count = max(min(rows - usable, _BATCH_CELLS // width), _FEWEST_DRAWN)
+        inputs = sampler(count, rng)
         evaluation = evaluate(model, Rows(model.inputs, inputs), chosen)
         batch = with_columns(inputs, scores_of(evaluation))
-        scored = ~np.any([evaluation.unscored(name) for name in calculation.outputs or calculation.values], axis=0)
+        scored = ~evaluation.lacks_output
         if simulated is not None and family:
             scored, outcomes = _outcomes(evaluation, simulated, family, scored, rng)
             batch = with_columns(batch.filter(scored), {outcome: outcomes})
@@ -94,11 +93,11 @@ def synth_batches(
 def _simulated_model(calculation: Calculation, wanted: str | None) -> str | None:
     names = [name for name in calculation.models if name in calculation.needed]
     if wanted is not None:
-        if model_named(calculation, wanted, "model_name") not in names:
+        if model_named(calculation, wanted) not in names:
             raise InputError(f"no output depends on {wanted!r}. List it under `outputs` to simulate its outcome.")
         return wanted
     if len(names) > 1:
-        example = option("model_name", names[0], flag="--model")
+        example = option("model_name", names[0])
         notes.info(f"No outcome is simulated. For that of one of {listing(names)}, add {example}.")
     return names[0] if len(names) == 1 else None
 

@@ -47,6 +47,11 @@ def test_refusals(at, message):
     assert message in result.stderr
 
 
+def test_the_values_may_be_a_row_of_a_frame():
+    rows = sqlgen.grid(EXAMPLES / "gentoo.yaml", pd.Series({"bill_length_mm": 40, "body_mass_g": float("nan")}))
+    assert rows.select([0, 1]).to_pylist() == [{"bill_length_mm": 40, "body_mass_g": None}]
+
+
 def test_a_calculation_matches_r():
     known = pd.read_csv(EXAMPLES / "motor/policies.csv").dropna().iloc[0]
     premium = sqlgen.load(EXAMPLES / "motor/premium.yaml")

@@ -106,6 +106,13 @@ def test_values_outside_a_valid_range_stay_unscored():
     assert np.isnan(predict(rows)).tolist() == [True, True, False, False, True]
 
 
+def test_what_takes_the_place_of_null_need_not_be_valid():
+    inputs = {"a": {"valid": [0, 9], "missing": -1}}
+    model = model_of({"link": "identity", "coefficients": {"a": 2}, "inputs": inputs})
+    predict = run_python(replicate(model, trainer="statsmodels"))["predict_rows"]
+    np.testing.assert_allclose(predict(pa.table({"a": [None, -1.0, 3.0]}).to_pandas()), [-2, np.nan, 6])
+
+
 def test_r(tmp_path):
     with (tmp_path / "real.csv").open("wb") as file:
         write_csv([ROWS], file)
@@ -146,6 +153,14 @@ def test_spark(name, spark_session):
             for row in scored
         ]
         np.testing.assert_allclose(found, wanted, rtol=1e-5, atol=1e-7)
+
+
+@pytest.mark.heavy
+def test_spark_refuses_a_value_outside_a_valid_range(spark_session):
+    predict = run_python(replicate(case("scorecard"), trainer="spark"))["predict_rows"]
+    rows = ROWS[:1].drop_columns("late").append_column("late", [[121.0]])
+    with pytest.raises(Exception, match="Encountered null"):
+        predict(spark_session.createDataFrame(rows)).collect()
 
 
 def bigquery_parts(script):

@@ -82,7 +82,7 @@ def replicate(
     if untuned_error > allowed and trainer is None:
         notes.warning(
             f"With its default settings a trainer may be off by {untuned_error:.0e} on these rows. "
-            f"{option('trainer', flag='--for')} adds code with the settings that an exact refit needs."
+            f"{option('trainer')} adds code with the settings that an exact refit needs."
         )
     _explain(plan, coding, points, outcomes)
     return replica

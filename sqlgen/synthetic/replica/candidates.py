@@ -14,6 +14,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from sqlgen.batching import batches
 from sqlgen.model import (
     Bands,
     Basis,
@@ -112,9 +113,10 @@ def draw_clouds(model: Model, terms: Sequence[Term], rng: np.random.Generator, *
     strata = np.vstack(blocks)
     blocks.clear()
     size = max(_CLOUD_CELLS // max(len(columns), cells) // RUN, 1)
-    for first in range(0, len(strata), size):
-        wanted = strata[first : first + size].repeat(RUN, axis=0)
-        yield replace(_cloud(model, columns, wanted, rng, wide=wide), share_drawn=min((first + size) / len(strata), 1))
+    parts = batches(strata, size)
+    for number, part in enumerate(parts, 1):
+        cloud = _cloud(model, columns, part.repeat(RUN, axis=0), rng, wide=wide)
+        yield replace(cloud, share_drawn=number / len(parts))
 
 
 def _cloud(
@@ -191,15 +193,16 @@ def _widened(model: Model, spans: dict[str, Span]) -> dict[str, Span]:
 
 def _column(source: Input, span: Span, nodes: list[Factor]) -> RawColumn:
     functions = {node.function for node in nodes if isinstance(node, Call)}
-    reads_null = "coalesce" in functions or any(
-        isinstance(n, IsMissing) or (isinstance(n, Bands) and n.missing) for n in nodes
-    )
+    has_bin = any(isinstance(node, Bands) and node.missing for node in nodes)
+    reads_null = has_bin or "coalesce" in functions or any(isinstance(node, IsMissing) for node in nodes)
     if not span.levels:
         strata = _stretches(span, stay_inside=any(isinstance(node, Basis) for node in nodes))
         if span.is_whole or functions & {"==", "!="}:
             strata += [(x,) * 4 for x in _attainable(span, span.breaks)]
         strata += [(code,) * 4 for code in span.specials]
-        return RawColumn(source.column, span, (), np.array(strata + [(math.nan,) * 4] * reads_null))
+        if reads_null:
+            strata.append((math.nan,) * 4)
+        return RawColumn(source.column, span, (), np.array(strata))
     levels: list[Level | None] = list(span.levels)
     if reads_null or source.missing not in (None, *span.levels):
         levels.append(None)

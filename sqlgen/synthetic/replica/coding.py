@@ -21,11 +21,12 @@ from sqlgen.model import (
     Keyed,
     Level,
     Model,
+    Names,
     Predictor,
     Softmax,
     Term,
+    axis_keys,
     level_text,
-    unique_name,
 )
 from sqlgen.reference import Floats, Rows, design_matrix
 from sqlgen.reference.rows import Positions
@@ -90,7 +91,7 @@ class Coding:
         """With an intercept and the cells that the spec leaves out, which a trainer's formula would put back."""
         terms = []
         for term in self.predictor.terms:
-            keys = [model.inputs[a.name].levels if isinstance(a, Categorical) else range(a.size) for a in term.axes]
+            keys = [axis_keys(axis, model.inputs) for axis in term.axes]
             sparse = math.prod(map(len, keys)) > 2 * len(term.coefficients) + 100
             terms.append(term if sparse else Term(term.factors, dict.fromkeys(product(*keys), 0.0)))
         return Predictor(0.0, tuple(terms))
@@ -110,7 +111,8 @@ class Coding:
         if used[~kept].any():
             design = self.design(rows)
             lost, design = design[:, ~kept] @ self.coefficients[~kept], design[:, kept]
-            design /= (lengths := np.linalg.norm(design, axis=0))
+            lengths = np.linalg.norm(design, axis=0)
+            design /= lengths
             shift = np.linalg.lstsq(design, lost)[0]
             coefficients += np.where(np.abs(shift) > 1e-11 * np.abs(lost).max(axis=0), shift, 0) / lengths[:, None]
         return Coding(tuple(self.parameters[k] for k in np.flatnonzero(kept)), coefficients, self.reference)
@@ -153,12 +155,9 @@ def _key_label(axis: Keyed | Basis, key: Level) -> str:
 
 def plain_names(labels: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
     """Names that every language takes, and that differ from each other and from `taken` in more than case."""
-    seen = {name.casefold() for name in taken}
-    names = []
+    used, names = Names(taken), []
     for label in labels:
         ascii_label = unicodedata.normalize("NFKD", label).encode("ascii", "ignore").decode()
         stem = "_".join(re.findall("[A-Za-z0-9]+", ascii_label))[:56]
-        stem = stem if stem[:1].isalpha() else f"x{stem}"
-        seen.add(free := unique_name(stem.casefold(), seen))
-        names.append(stem + free[len(stem) :])
+        names.append(used.take(stem if stem[:1].isalpha() else f"x{stem}"))
     return names

@@ -16,7 +16,6 @@ from sqlgen.model import (
     Column,
     Const,
     Expr,
-    Factor,
     Input,
     IsIn,
     IsMissing,
@@ -24,13 +23,12 @@ from sqlgen.model import (
     Level,
     NaturalSpline,
     Polynomial,
-    call,
     expanded,
     input_names,
     short_label,
 )
 from sqlgen.model.functions import FUNCTIONS
-from sqlgen.model.uses import special_codes
+from sqlgen.reference.design import key_position
 from sqlgen.synthetic.replica.coding import Parameter, plain_names
 
 Language = Literal["r", "python"]
@@ -107,24 +105,12 @@ class Formulas:
             case IsMissing(name):
                 return self.pick(("(1 * is.na({}))", "(1.0 * {}.isna().to_numpy())")).format(self._raw(name))
             case IsIn(name, levels):
-                known = self.inputs[name].levels
-                if known:
-                    return self._helper(
-                        "among", self._variable(Categorical(name)), [known.index(x) + 1 for x in levels]
-                    )
+                if known := self.inputs[name].positions:
+                    return self._helper("among", self._variable(Categorical(name)), [known[x] + 1 for x in levels])
                 return self._helper("among", self._raw(name), levels, self.inputs[name].missing)
 
-    def invalid(self, factors: Iterable[Factor]) -> list[str]:
-        """For each input with a `valid` range, code that is 1 outside it. A special code is never outside."""
-        tests = []
-        for name, source in self.inputs.items():
-            ends = [(sign, end) for sign, end in zip("<>", source.valid or (), strict=False) if math.isfinite(end)]
-            codes = [call("!=", Column(name), code) for code in special_codes(factors, name)] if ends else []
-            tests += [" * ".join(map(self.expression, [call(sign, Column(name), end), *codes])) for sign, end in ends]
-        return tests
-
     def _cell(self, axis: Keyed | Basis, key: Level) -> str:
-        position = self.inputs[axis.name].positions[key] if isinstance(axis, Categorical) else int(key)
+        position = key_position(axis, key, self.inputs)
         if isinstance(axis, Basis):
             return self._variable(axis) + self.pick((f"[, {position + 1}]", f"[:, {position}]"))
         return self._helper("among", self._variable(axis), [position + 1])

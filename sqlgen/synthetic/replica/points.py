@@ -115,13 +115,13 @@ def _best_rows(design: Floats, merits: Floats, *, spare: bool) -> Positions:
 @np.errstate(all="ignore")
 def _is_equivalent(model: Model, coding: Coding, identified: Coding, rng: np.random.Generator) -> bool:
     """Whether any columns that were dropped are redundant everywhere, and not just within the declared ranges."""
-    if not coding.absent_from(identified):
+    if not (absent := coding.absent_from(identified)):
         return True
     numbers = {node.name for factor in model.factors for node in walk(factor) if isinstance(node, Column)}
     if any(model.inputs[name].unseen is not None for name in numbers):
         return False  # as a number an unseen level keeps its own value, which no row tries
     unbounded = replace(model, inputs={name: replace(source, range=None) for name, source in model.inputs.items()})
-    absent, parts = coding.absent_from(identified), []
+    parts = []
     for cloud in draw_clouds(unbounded, coding.completed(model).terms, rng, wide=True):
         rows = cloud.rows(cloud.values)
         before, after = coding.design(rows), identified.design(rows)

@@ -11,7 +11,7 @@ from sqlgen.reference import Floats
 from sqlgen.synthetic.replica.outcomes import Outcomes, variance_power
 from sqlgen.synthetic.replica.points import Points
 from sqlgen.synthetic.replica.window import has_units, is_linear
-from sqlgen.synthetic.selection import triangle_of
+from sqlgen.synthetic.selection import weighted_triangle
 
 #: A class's name in statsmodels, and its keyword arguments.
 Constructor = tuple[str, dict[str, float]]
@@ -51,7 +51,8 @@ def refit_error(model: Model, points: Points, outcomes: Outcomes, style: Style) 
     order = points.coding.patsy_order if style == "patsy" else slice(None)
     design, wanted = points.coding.design(points.rows)[:, order], points.coding.coefficients[order]
     sizes = 2 ** np.round(np.log2(np.abs(design).max(axis=0)))  # dividing by a power of two is exact
-    design /= (scales := np.ones_like(sizes) if style in ("raw", "patsy") else sizes)
+    scales = np.ones_like(sizes) if style in ("raw", "patsy") else sizes
+    design /= scales
     try:
         with warnings.catch_warnings(action="ignore"):  # the coefficients are the test
             fitted = _fit(model, design, points.offset, outcomes, style)
@@ -94,13 +95,10 @@ def _reweighted(family: Any, design: Floats, offset: Floats, outcomes: Outcomes)
     eta = family.link(family.starting_mu(y))
     for _ in range(_MOST_ITERATIONS):
         mean, before = family.link.inverse(eta), eta
-        root = np.sqrt(totals * family.weights(mean))[:, None]
-        problem = np.empty((len(design), design.shape[1] + 1), order="F")
-        problem[:, :-1], problem[:, -1] = design, eta - offset + (y - mean) * family.link.deriv(mean)
-        problem *= root
-        triangle = triangle_of(problem)
+        working = eta - offset + (y - mean) * family.link.deriv(mean)
+        triangle = weighted_triangle(design, working, np.sqrt(totals * family.weights(mean)))
         coefficients: Floats = solve_triangular(triangle[:-1, :-1], triangle[:-1, -1])
-        del problem, triangle
+        del triangle  # or two of them are in memory at once
         eta = design @ coefficients + offset
         if np.abs(eta - before).max() <= 1e-9 * np.abs(eta).max():
             break
@@ -120,4 +118,4 @@ def _fit_glm(model: Model, design: Floats, offset: Floats, outcomes: Outcomes, s
         return problem.fit(tol=1e-10 if style == "tuned" else 1e-8).params
     start = {"Binomial": (weight * y + 0.5) / (weight + 1), "Poisson": y + 0.1}.get(type(family).__name__, y)
     family.starting_mu = lambda _: start
-    return problem.fit(maxiter=25, scale=1.0, atol=1e-9, rtol=1e-8).params
+    return problem.fit(maxiter=_MOST_ITERATIONS, scale=1.0, atol=1e-9, rtol=1e-8).params

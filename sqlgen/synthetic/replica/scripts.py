@@ -60,7 +60,7 @@ def _feature_values(recipe: Recipe, formulas: Formulas) -> dict[str, Any]:
     return {
         "features": [(name, formulas.column(parameter)) for name, parameter in recipe.features.items()],
         "offset": model.offset and formulas.expression(model.offset),
-        "invalid": formulas.invalid(model.factors),
+        "invalid": list(map(formulas.expression, recipe.invalid)),
         "variables": list(formulas.variables.values()),
         "inverse_link": formulas.pick(INVERSE_LINKS[link.name]).format(link.power),
     }

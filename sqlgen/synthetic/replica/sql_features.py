@@ -34,6 +34,10 @@ _LOADING = "\0"  # marks where the rows go, which may be cut into parts
 def spark_values(recipe: Recipe, rows: pa.Table | None, literal: Callable[..., str]) -> dict[str, Any]:
     model, spark = recipe.plan.model, load_dialect("spark")
     features = _features(recipe, spark)
+    guards = [_term_sql(model, spark, Term((test,), {(): 1.0})) for test in recipe.invalid]
+    if guards:  # one NULL feature makes Spark refuse the row
+        first = next(iter(features))
+        features[first] = f"CASE WHEN {' + '.join(guards)} = 0 THEN {features[first]} END"
     label = spark.column(recipe.label)
     positions = " ".join(f"WHEN {spark.literal(name)} THEN {k}" for k, name in enumerate(recipe.classes))
     offset = _term_sql(model, spark, Term((model.offset,), {(): 1.0})) if model.offset else None
@@ -125,7 +129,6 @@ def _mean(model: Model, dialect: Dialect, fitted: str) -> str:
     assert isinstance(model.response, Mean)
     inputs = {name: model.inputs[name] for name in (input_names(model.offset) if model.offset else [])}
     predictor = Predictor(terms=(Term((Column(fitted),), {(): 1.0}),))
-    last_step = Model(
-        model.name, inputs | {fitted: Input(fitted)}, (predictor,), Mean(model.response.link), model.offset
-    )
+    inputs[fitted] = Input(fitted)
+    last_step = Model(model.name, inputs, (predictor,), Mean(model.response.link), model.offset)
     return to_sql(last_step, dialect.name, form="expression").strip()

@@ -1,12 +1,15 @@
 """What each trainer can fit, and so which rows to make for it."""
 
 import logging
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial, reduce
 from typing import NamedTuple
 
 from sqlgen.errors import InputError, did_you_mean, option
-from sqlgen.model import Cumulative, Family, Level, Link, Mean, Model, Softmax
+from sqlgen.model import Column, Cumulative, Expr, Family, IsMissing, Level, Link, Mean, Model, Softmax, call
+from sqlgen.model.uses import special_codes
 from sqlgen.synthetic.replica.coding import Coding, Parameter, label_of, plain_names
 from sqlgen.synthetic.replica.outcomes import has_classes
 from sqlgen.synthetic.replica.window import is_linear
@@ -88,10 +91,22 @@ class Recipe:
         names = plain_names(map(label_of, self.coding.features), ["y", "offset", self.label])
         return dict(zip(names, self.coding.features, strict=True))
 
+    @property
+    def invalid(self) -> list[Expr]:
+        """For each end of a `valid` range, a test that is 1 beyond it. Neither a special code nor NULL ever is."""
+        model, tests = self.plan.model, []
+        for name, source in model.inputs.items():
+            for sign, end in zip("<>", source.valid or (), strict=False):
+                if math.isfinite(end):
+                    codes = [call("!=", Column(name), code) for code in special_codes(model.factors, name)]
+                    parts = [call("not", IsMissing(name)), call(sign, Column(name), end), *codes]
+                    tests.append(reduce(partial(call, "&"), parts))
+        return tests
+
 
 def plan_for(model: Model, trainer: str | None, route: str | None, *, unweighted: bool) -> Plan:
-    _require_choice(option("trainer", flag="--for"), trainer, list(TRAINERS))
-    _require_choice(option("route"), route, list(ROUTES))
+    _require_choice("trainer", trainer, list(TRAINERS))
+    _require_choice("route", route, ROUTES)
     response, exact = model.response, option("route", "exact")
     if isinstance(response, Cumulative):
         raise InputError(f"{model.name} is an ordinal model, which cannot be replicated. Score it with `sqlgen sql`.")
@@ -103,20 +118,22 @@ def plan_for(model: Model, trainer: str | None, route: str | None, *, unweighted
         return Plan(model, trainer, False, weighted)
     if model.family.name == "multinomial":
         raise InputError("family: multinomial needs `link: softmax`. Correct one of them.")
-    native = (is_linear(model) or abilities.fits(model.family.name, response.link)) and (
-        abilities.offsets or model.offset is None
-    )
+    lacks_offset = model.offset is not None and not abilities.offsets
+    native = not lacks_offset and (is_linear(model) or abilities.fits(model.family.name, response.link))
     # Asking for rows of 0s and 1s is asking for the native route.
     route = route or ("native" if unweighted and has_classes(model) else None)
     if not native:
-        offset = " and an offset" if model.offset and not abilities.offsets else ""
+        offset = " and an offset" if lacks_offset else ""
         obstacle = f"{trainer} cannot fit a {model.family.name} model with the {response.link} link{offset}"
         if route == "native":
             raise InputError(f"{obstacle}. Use {exact}, which fits the linear predictor.")
         logging.getLogger("sqlgen").info(f"{obstacle}, so it takes the exact route.")
-    return Plan(model, trainer, route == "exact" or not (route or (native and abilities.weights)), weighted)
+    # Without weights, the native route only comes near.
+    route = route or ("native" if native and abilities.weights else "exact")
+    return Plan(model, trainer, route == "exact", weighted)
 
 
-def _require_choice(spelt: str, value: str | None, choices: list[str]) -> None:
+def _require_choice(keyword: str, value: str | None, choices: Sequence[str]) -> None:
     if value is not None and value not in choices:
-        raise InputError(f"{spelt} {value!r} is unknown.{did_you_mean(value, choices)} Use {', '.join(choices)}.")
+        hint = did_you_mean(value, choices)
+        raise InputError(f"{option(keyword, value)} is unknown.{hint} Use {', '.join(choices)}.")
