@@ -1,5 +1,6 @@
 """What every command refuses, whatever its job."""
 
+import json
 import os
 import shutil
 import signal
@@ -7,6 +8,7 @@ import subprocess
 import sys
 
 import pytest
+from click.testing import CliRunner
 
 import sqlgen
 from sqlgen.cli import COMMANDS, JOBS, cli
@@ -114,3 +116,56 @@ def test_help_groups_whole_summaries_by_job():
 def test_every_option_has_help(command):
     options = [each for each in cli.get_command(None, command).params if each.param_type_name == "option"]
     assert [each.name for each in options if not each.help] == []
+
+
+def completions(line):
+    words = line.split(" ")
+    environment = {"_CLI_COMPLETE": "bash_complete", "COMP_WORDS": f"cli {line}", "COMP_CWORD": str(len(words))}
+    return CliRunner().invoke(cli, env=environment).stdout.split()
+
+
+@pytest.mark.parametrize(
+    ("line", "offered"),
+    [
+        ("re", ["plain,recover", "plain,report", "plain,replicate"]),
+        ("--v", ["plain,--version"]),
+        ("sql m", ["file,m"]),
+        ("check m.yaml --data p", ["file,p"]),
+        ("sql m.yaml --dialect po", ["plain,postgres"]),
+        ("sql absent.yaml --ta", ["plain,--table"]),
+    ],
+)
+def test_the_shell_completes_commands_options_files_and_dialects(line, offered):
+    assert completions(line) == offered
+
+
+def test_a_misspelt_command_gets_a_hint():
+    result = run("chek")
+    assert result.exit_code == 2 and "Did you mean 'check'" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("synth m.yaml -o rows.xlsx", "without .xlsx"),
+        ("audit m.yaml --data p.csv -o rows.parquet", "without .parquet"),
+        ("synth m.yaml -o rows.sql", "--dialect is missing"),
+    ],
+)
+def test_no_file_is_written_in_another_format_than_its_name_says(folder, command, message):
+    result = run(*command.split())
+    assert result.exit_code == 2 and message in result.stderr and not list(folder.glob("rows.*"))
+
+
+def test_an_outputs_name_chooses_its_format(folder):
+    assert run("audit", "m.yaml", "--data", "p.csv", "-o", "audit.json").exit_code == 0
+    assert json.loads((folder / "audit.json").read_text())["passed"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a terminal")
+def test_long_work_shows_on_a_terminal_and_leaves_the_result_alone(folder):
+    screen, terminal = os.openpty()
+    command = [sys.executable, "-m", "sqlgen", "import", "c.csv", "--link", "logit"]
+    result = subprocess.run(command, stdout=subprocess.PIPE, stderr=terminal, env=os.environ | {"TERM": "xterm"})
+    assert b"Importing" in os.read(screen, 10_000) and result.stdout.decode() == run(*command[3:]).stdout
+    os.close(screen), os.close(terminal)

@@ -26,6 +26,7 @@ from sqlgen.sql import to_sql
 from sqlgen.sql.coefficient_tables import split_script
 from sqlgen.sql.dialect import load_dialect
 from sqlgen.sql.query import select_sql
+from sqlgen.tabular import progress
 from sqlgen.tabular.frames import Frame
 
 #: The scorer keeps every factor's values, so it takes about this many at a time.
@@ -65,7 +66,8 @@ def check(
     with open_sandbox(dialect or "duckdb") if is_local else connect(url, connection, dialect) as engine:
         facts, is_duckdb = load_dialect(engine.dialect), isinstance(engine, DuckDBEngine)
         large = oversized(model, chosen) if is_duckdb else None
-        scorer = _scorer_in_parts(engine, large, outputs) if large else _sql_scorer(engine, model, outputs)
+        with progress("Writing the SQL"):
+            scorer = _scorer_in_parts(engine, large, outputs) if large else _sql_scorer(engine, model, outputs)
         if data is None:
             source, coming = "generated", _generated(model, with_reals=bool(facts.columns.real) and not large)
         else:

@@ -6,17 +6,18 @@ import os
 import signal
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from copy import copy
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import click
 
 from sqlgen import __version__
 from sqlgen.cli.guards import refuse_overwriting_inputs, refuse_stray_urls
-from sqlgen.errors import CheckError, SqlgenError, in_shell
+from sqlgen.errors import CheckError, SqlgenError, did_you_mean, in_shell
 
 #: The commands by job, each with its summary. Listing them here keeps `--help` from importing them all.
 JOBS = {
@@ -70,6 +71,18 @@ class Commands(click.Group):
         command.callback = partial(_guarded, command.callback)
         return command
 
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if args[0] not in COMMANDS and not ctx.resilient_parsing and (hint := did_you_mean(args[0], COMMANDS)):
+            ctx.fail(f"No such command {args[0]!r}.{hint}")
+        return super().resolve_command(ctx, args)
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[Any]:
+        from click.shell_completion import CompletionItem
+
+        named = (item for summaries in JOBS.values() for item in summaries.items() if item[0].startswith(incomplete))
+        commands = [CompletionItem(name, help=summary) for name, summary in named]
+        return commands + click.Command.shell_complete(self, ctx, incomplete)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, COMMANDS))
         for job, summaries in JOBS.items():
@@ -86,7 +99,7 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> object:
         """Print notes on standard error, and turn errors into a message and an exit code."""
         notes = logging.getLogger("sqlgen")
-        printer = logging.StreamHandler(sys.stderr)
+        printer = _NotePrinter()
         notes.addHandler(printer)
         notes.setLevel(logging.INFO)
         interface = in_shell.set(True)
@@ -109,6 +122,14 @@ class Commands(click.Group):
         finally:
             in_shell.reset(interface)
             notes.removeHandler(printer)
+
+
+class _NotePrinter(logging.Handler):
+    """It looks standard error up each time, because a progress bar takes that over to keep notes above itself."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        with suppress(OSError):
+            click.echo(self.format(record), err=True)
 
 
 def _guarded(run: Callable[..., object] | None, /, **parameters: object) -> object:

@@ -4,20 +4,28 @@ from typing import Any
 import click
 
 from sqlgen.checking import check, emit_check
-from sqlgen.cli.options import data_options, model_argument, output_option, outputs_options
+from sqlgen.cli.options import (
+    data_options,
+    dialect_option,
+    file_option,
+    model_argument,
+    output_option,
+    outputs_options,
+    refuse_with_emit,
+    url_option,
+)
 from sqlgen.cli.script_output import write_script
-from sqlgen.cli.url_option import typed_url, url_option
-from sqlgen.errors import InputError
 from sqlgen.files import write_text
 from sqlgen.model import Spec
+from sqlgen.tabular import progress
 
 _RUN_OPTIONS = ("data", "expect", "tolerance", "url", "decimal", "sheet")
 
 
 @click.command("check")
 @model_argument
-@click.option("--dialect", help="The SQL to check (default: duckdb, or that of the database at --url).")
-@click.option("--data", metavar="FILE", help="Rows to check on (default: generated ones that reach every edge).")
+@dialect_option("The SQL to check (default: duckdb, or that of the database at --url).")
+@file_option("--data", help="Rows to check on (default: generated ones that reach every edge).")
 @click.option("--expect", metavar="[OUTPUT=]COLUMN", multiple=True, help="The original fit's predictions, in the data.")
 @click.option("--tolerance", type=float, help="The absolute difference allowed from --expect, if that is rounded.")
 @url_option
@@ -35,10 +43,11 @@ def command(model: Spec, dialect: str | None, emit: bool, output: str | None, **
       sqlgen check examples/gentoo.yaml --data examples/penguins/gentoo/scored.csv --expect expected
     """
     if emit:
-        options["url"] = typed_url(options["url"])
-        if given := [name for name in _RUN_OPTIONS if options.pop(name) not in (None, ())]:
-            raise InputError(f"--emit holds its own rows and runs nothing. Leave out --{given[0]}.")
-        write_script([emit_check(model, dialect or "duckdb", **options)], output)
+        refuse_with_emit(name for name in _RUN_OPTIONS if options[name] is not None)
+        outputs = {name: value for name, value in options.items() if name not in _RUN_OPTIONS}
+        with progress("Writing the check"):
+            query = emit_check(model, dialect or "duckdb", **outputs)
+        write_script([query], output)
         return
     report = check(model, dialect, **options)
     write_text(f"{report}\n", output)

@@ -1,9 +1,16 @@
 from typing import Any, get_args
 
 import click
-from click.core import ParameterSource
 
-from sqlgen.cli.options import comma_separated, keep_option, outputs_options
+from sqlgen.cli.options import (
+    PATH,
+    comma_separated,
+    dialect_option,
+    file_option,
+    keep_option,
+    outputs_options,
+    was_typed,
+)
 from sqlgen.dbt_project import to_dbt, update_dbt
 from sqlgen.dbt_project.options import Materialization
 from sqlgen.dbt_project.seeds import SMALLEST_SEED
@@ -12,12 +19,12 @@ from sqlgen.spec import read_spec
 
 
 @click.command("dbt")
-@click.argument("model", required=False)
+@click.argument("model", type=PATH, required=False)
 @click.option("--all", "every", is_flag=True, help="Regenerate every model that sqlgen wrote in the project.")
-@click.option("--dialect", help="The project's warehouse; `sqlgen dialects` lists them.")
+@dialect_option("The project's warehouse; `sqlgen dialects` lists them.")
 @click.option("--ref", metavar="NAME", help="The dbt model or seed to score.")
 @click.option("--source", metavar="SRC.TABLE", help="The dbt source to score.")
-@click.option("--project", metavar="DIR", default=".", help="The folder with dbt_project.yml (default: this one).")
+@file_option("--project", metavar="DIR", default=".", help="The folder with dbt_project.yml (default: this one).")
 @click.option("--name", help="Of the dbt model (default: the spec's name).")
 @keep_option
 @click.option(
@@ -47,8 +54,7 @@ def command(model: str | None, every: bool, project: str, force: bool, check: bo
       sqlgen dbt examples/gentoo_by_sex.yaml --dialect duckdb --ref penguins --project examples/dbt_project
       sqlgen dbt --all --check --project examples/dbt_project
     """
-    source_of = click.get_current_context().get_parameter_source
-    given = {name: value for name, value in options.items() if source_of(name) is not ParameterSource.DEFAULT}
+    given = {name: value for name, value in options.items() if was_typed(name)}
     if every and (model or given):
         raise InputError("--all uses each model's own spec and options. To change one, name its spec without --all.")
     if every:

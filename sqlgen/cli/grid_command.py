@@ -3,7 +3,12 @@ from typing import Any
 import click
 
 from sqlgen.cli.assignments import named_values
-from sqlgen.cli.options import data_options, model_argument, outputs_options
+from sqlgen.cli.options import (
+    data_options,
+    file_option,
+    model_argument,
+    outputs_options,
+)
 from sqlgen.cli.rows_output import Destination, rows_options, write_rows
 from sqlgen.model import Spec
 from sqlgen.synthetic import grid
@@ -20,7 +25,7 @@ from sqlgen.synthetic.samples import read_sample
     help="An input's values. START:STOP:STEP is a sequence, and (missing) is NULL. "
     "A categorical input that is left out takes all its levels.",
 )
-@click.option("--like", metavar="SAMPLE", help="Hold the numeric inputs left out at their means in this file.")
+@file_option("--like", metavar="SAMPLE", help="Hold the numeric inputs left out at their means in this file.")
 @data_options
 @rows_options
 @outputs_options

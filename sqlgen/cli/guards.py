@@ -10,8 +10,8 @@ import click
 from sqlgen.errors import InputError, without_passwords
 from sqlgen.files import refuse_overwriting
 
-#: The context's `meta` holds under this key the spec files that were read.
-SPEC_FILES = "sqlgen.spec_files"
+#: The context's `meta` holds under this key the specs and databases that are read, whose paths no option keeps.
+READ_FILES = "sqlgen.read_files"
 _WRITTEN = ("output", "plot")
 _MAY_BE_REPLACED = ("inputs_from",)
 
@@ -42,7 +42,7 @@ def _named_by(sources: Sequence[str]) -> list[str]:
 
 
 def _read_files(context: click.Context, written: str) -> Iterator[str | int]:
-    yield from map(str, context.meta.get(SPEC_FILES, ()))
+    yield from map(str, context.meta.get(READ_FILES, ()))
     yield from _named_by(context.params.get("sources", ()))
     for name, given in context.params.items():
         for value in given if isinstance(given, tuple | list) else [given]:

@@ -5,7 +5,15 @@ from typing import Any
 import click
 
 from sqlgen.cli.assignments import assignments, cells
-from sqlgen.cli.options import Command, comma_separated, data_options, output_option
+from sqlgen.cli.options import (
+    PATH,
+    Command,
+    comma_separated,
+    data_options,
+    dialect_option,
+    file_option,
+    output_option,
+)
 from sqlgen.errors import InputError
 from sqlgen.files import write_text
 from sqlgen.model import Spec
@@ -13,6 +21,7 @@ from sqlgen.readers.core.levels import typed_levels
 from sqlgen.readers.loading import import_spec
 from sqlgen.spec import read_spec, save
 from sqlgen.spec.values import number
+from sqlgen.tabular import progress
 
 
 def _numbers(context: click.Context, option: click.Parameter, text: str | None) -> list[float]:
@@ -33,9 +42,9 @@ def _trimmed_cells(text: str) -> list[str]:
 
 
 @click.command("import")
-@click.argument("sources", metavar="SOURCE...", nargs=-1)
+@click.argument("sources", type=PATH, metavar="SOURCE...", nargs=-1)
 @output_option
-@click.option("--data", metavar="SAMPLE", help="Rows that show the columns' names, types, levels and ranges.")
+@file_option("--data", metavar="SAMPLE", help="Rows that show the columns' names, types, levels and ranges.")
 @click.option(
     "--expect",
     metavar="COLUMN",
@@ -67,13 +76,13 @@ def _trimmed_cells(text: str) -> list[str]:
 @click.option("--penalty", metavar="LAMBDA", help="For glmnet: a number, lambda.min or lambda.1se.")
 @click.option("--covariance/--no-covariance", default=None, help="Keep it, for intervals (default: if it is small).")
 @click.option("--times", metavar="A,B", callback=_numbers, help="For a survival model: when to give the risk.")
-@click.option("--dialect", help="The dialect of a SOURCE that is SQL.")
+@dialect_option("The dialect of a SOURCE that is SQL.")
 @_assigning("--type", "types", metavar="COLUMN=TYPE", help="For SQL with no --data: integer, number, boolean or text.")
-@click.option("--feature-info", metavar="FILE", help="For BigQuery ML: ML.FEATURE_INFO, whose means replace NULLs.")
+@file_option("--feature-info", help="For BigQuery ML: ML.FEATURE_INFO, whose means replace NULLs.")
 @click.option("--classes", metavar="A,B", help="The two classes; the prediction is the probability of B.")
 @click.option("--threshold", type=float, help="Add predicted_class: B where the prediction is above this.")
 @click.option("--name", help="The model's name (default: the file's).")
-@click.option(
+@file_option(
     "--inputs-from",
     metavar="SPEC",
     help="Carry over its hand-set `inputs` (default: those of the file that -o replaces), or none.",
@@ -113,7 +122,9 @@ def command(
         earlier, replacing = _spec_in(output), output
     else:
         earlier, replacing = None if inputs_from == "none" else read_spec(inputs_from), None
-    save(import_spec(list(sources) if options["draws"] else sources[0], options, earlier, replacing), output or "-")
+    with progress("Importing", hidden="-" in (*sources, options["data"])):  # it may be pasted into this terminal
+        spec = import_spec(list(sources) if options["draws"] else sources[0], options, earlier, replacing)
+    save(spec, output or "-")
 
 
 def _spec_in(output: str | None) -> Spec | None:

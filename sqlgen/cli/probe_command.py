@@ -3,38 +3,38 @@ from typing import Any
 import click
 
 from sqlgen.cli.assignments import named_values
-from sqlgen.cli.options import Command, comma_separated, data_options
+from sqlgen.cli.options import (
+    comma_separated,
+    data_options,
+    file_option,
+    together,
+)
 from sqlgen.cli.rows_output import Destination, rows_options, write_rows
 from sqlgen.recovery import probe
 from sqlgen.tabular import read_table
 
-
-def probe_options(command: Command) -> Command:
-    """The options that say which rows a black box is asked about."""
-    options = [
-        click.option("--like", metavar="SAMPLE", help="A file whose columns are the black box's inputs."),
-        click.option(
-            "--input",
-            "inputs",
-            metavar="NAME=VALUES",
-            multiple=True,
-            callback=named_values,
-            help="An input's levels A,B,C, its range LOW:HIGH of numbers or dates, or a sequence START:STOP:STEP.",
-        ),
-        click.option(
-            "--exclude",
-            metavar="A,B",
-            multiple=True,
-            callback=lambda context, option, texts: comma_separated(context, option, ",".join(texts)),
-            help="Columns that are not inputs.",
-        ),
-        click.option("--rows", type=int, help="How many probes (default: about two a coefficient, and 120 or more)."),
-        click.option("--correlated", is_flag=True, help="Follow the sample's distributions and correlations."),
-        click.option("--seed", default=0, show_default=True, help="The same seed gives the same probes."),
-    ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+#: They say which rows a black box is asked about.
+probe_options = together(
+    file_option("--like", metavar="SAMPLE", help="A file whose columns are the black box's inputs."),
+    click.option(
+        "--input",
+        "inputs",
+        metavar="NAME=VALUES",
+        multiple=True,
+        callback=named_values,
+        help="An input's levels A,B,C, its range LOW:HIGH of numbers or dates, or a sequence START:STOP:STEP.",
+    ),
+    click.option(
+        "--exclude",
+        metavar="A,B",
+        multiple=True,
+        callback=lambda context, option, texts: comma_separated(context, option, ",".join(texts)),
+        help="Columns that are not inputs.",
+    ),
+    click.option("--rows", type=int, help="How many probes (default: about two a coefficient, and 120 or more)."),
+    click.option("--correlated", is_flag=True, help="Follow the sample's distributions and correlations."),
+    click.option("--seed", default=0, show_default=True, help="The same seed gives the same probes."),
+)
 
 
 @click.command("probe")

@@ -3,20 +3,26 @@ from typing import Any
 
 import click
 
-from sqlgen.cli.options import data_options, output_option
+from sqlgen.cli.options import (
+    PATH,
+    data_options,
+    file_option,
+    output_option,
+    url_option,
+    was_typed,
+)
 from sqlgen.cli.probe_command import probe_options
-from sqlgen.cli.url_option import typed_url, url_option
 from sqlgen.recovery import recover
 from sqlgen.recovery.routes import DEFAULT_BUDGET
 from sqlgen.spec import save
-from sqlgen.tabular import read_table
+from sqlgen.tabular import progress, read_table
 
 
 @click.command("recover")
-@click.argument("source", metavar="[SCORED]", required=False)
+@click.argument("source", type=PATH, metavar="[SCORED]", required=False)
 @click.option("--target", metavar="COLUMN", help="The column of the black box's answers.")
 @click.option("--approximate", is_flag=True, help="Write the closest model even if it is not exact.")
-@click.option("--plot", metavar="FILE", help="Draw the fit and its errors in a .png, .svg or .pdf file.")
+@file_option("--plot", help="Draw the fit and its errors in a .png, .svg or .pdf file.")
 @click.option("--name", help="The model's name (default: that of the output file).")
 @output_option
 @click.option("--sql", metavar="TEXT", help="In place of SCORED: an expression or query to ask, in DuckDB or at --url.")
@@ -38,8 +44,11 @@ def command(output: str | None, name: str | None, decimal: str | None, sheet: st
       sqlgen recover --sql "1 / (1 + exp(3 - 0.05 * age))" --input age=18:90
     """
     name = name or ("recovered" if output in (None, "-") else Path(output or "").stem)
-    options["url"] = options["url"] if options["sql"] else typed_url(options["url"])
+    if not options["sql"] and not was_typed("url"):
+        options["url"] = None
     for key in ("source", "like"):
         if options[key] is not None:
             options[key] = read_table(options[key], decimal=decimal, sheet=sheet)
-    save(recover(name=name, **options), output or "-")
+    with progress("Fitting", hidden=bool(options["sql"])):  # asking shows its own
+        model = recover(name=name, **options)
+    save(model, output or "-")

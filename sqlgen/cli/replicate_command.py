@@ -2,7 +2,12 @@ from typing import Any
 
 import click
 
-from sqlgen.cli.options import model_argument, model_name_option
+from sqlgen.batching import batches
+from sqlgen.cli.options import (
+    model_argument,
+    model_name_option,
+    was_typed,
+)
 from sqlgen.cli.rows_output import Destination, rows_options, write_rows
 from sqlgen.cli.script_output import write_script
 from sqlgen.errors import InputError
@@ -21,7 +26,7 @@ def _imply_dialect(context: click.Context, _option: click.Parameter, trainer: st
 
 @click.command("replicate")
 @model_argument
-@model_name_option()
+@model_name_option("In a calculation with several models, the one to use.")
 @click.option(
     "--for",
     "trainer",
@@ -59,14 +64,12 @@ def command(model: Spec, trainer: str | None, destination: Destination, **option
             raise InputError(f"--dialect {destination.dialect}: BigQuery ML reads BigQuery tables. Leave it out.")
         one_script = destination.format == "sql"
     else:
-        format_given = click.get_current_context().params["form"] is not None
-        one_script = trainer is not None and destination.format == "csv" and not format_given
+        one_script = trainer is not None and destination.format == "csv" and not was_typed("form")
     replica = replicate(model, trainer=trainer, **options)
     if one_script:
         write_script([replica.script(table=destination.table, replace=destination.replace)], destination.output)
         return
     code = trainer and replica.script(table=destination.table or "dataset.replica", with_rows=False)
-    size = _BATCH_CELLS // replica.rows.num_columns + 1
-    write_rows((replica.rows[first : first + size] for first in range(0, len(replica.rows), size)), destination)
+    write_rows(batches(replica.rows, _BATCH_CELLS // replica.rows.num_columns + 1), destination)
     if code:
         click.echo(f"\n{code}", err=True, nl=False)

@@ -3,20 +3,26 @@ from typing import Any
 
 import click
 
-from sqlgen.cli.options import data_options, model_argument, spec_at
+from sqlgen.cli.options import (
+    data_options,
+    dialect_option,
+    file_option,
+    model_argument,
+    spec_at,
+)
 from sqlgen.model import Spec
 from sqlgen.review.reporting import report
 
 
 @click.command("report")
 @model_argument
-@click.option("-o", "--output", metavar="FILE", required=True, help="A .html page, or the rating manual as .xlsx.")
-@click.option("--data", metavar="FILE", help="Add these rows' exposure under each chart.")
+@file_option("-o", "--output", required=True, help="A .html page, or the rating manual as .xlsx.")
+@file_option("--data", help="Add these rows' exposure under each chart.")
 @click.option("--actual", metavar="COLUMN", help="Add actual against expected, calibration and lift.")
 @click.option("--weight", metavar="COLUMN", help="Each row's exposure (default: 1).")
-@click.option("--against", metavar="OLD", callback=spec_at, help="Add the changes from this older spec.")
+@file_option("--against", metavar="OLD", callback=spec_at, help="Add the changes from this older spec.")
 @click.option("--select", metavar="OUTPUT", help="The score to hold against the data (default: prediction).")
-@click.option("--dialect", default="duckdb", help="Of the SQL that the page shows and checks (default: duckdb).")
+@dialect_option("Of the SQL that the page shows and checks (default: duckdb).", default="duckdb")
 @click.option("--table", default="source_rows", help="The table that this SQL scores.")
 @data_options
 def command(model: Spec, output: str, **options: Any) -> None:

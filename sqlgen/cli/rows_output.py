@@ -8,7 +8,10 @@ from typing import Any
 import click
 import pyarrow as pa
 
-from sqlgen.cli.options import output_option
+from sqlgen.cli.options import (
+    dialect_option,
+    output_option,
+)
 from sqlgen.cli.script_output import write_script
 from sqlgen.errors import InputError
 from sqlgen.files import open_output
@@ -39,7 +42,7 @@ class Destination:
 def rows_options(command: Callable[..., None]) -> Callable[..., None]:
     """Add the options that say where rows go. The command takes them as one keyword, `destination`."""
 
-    @click.option("--dialect", help="Write CREATE TABLE and INSERTs for this warehouse (default: CSV).")
+    @dialect_option("Write CREATE TABLE and INSERTs for this warehouse (default: CSV).")
     @click.option("--table", help="The table that the script creates.")
     @click.option(
         "--format",
@@ -53,7 +56,7 @@ def rows_options(command: Callable[..., None]) -> Callable[..., None]:
     def with_destination(
         dialect: str | None, table: str | None, form: str | None, replace: bool, output: str | None, **others: Any
     ) -> None:
-        form = form or ("sql" if dialect or table else "csv")
+        form = form or ("sql" if dialect or table or (output or "").lower().endswith(".sql") else "csv")
         command(destination=Destination(form, dialect, table, replace, output), **others)
 
     return with_destination
@@ -65,6 +68,5 @@ def write_rows(tables: Iterable[pa.Table], destination: Destination) -> None:
             write_csv(tables, stream)
     else:
         dialect, table = destination.dialect or "", destination.table or ""
-        write_script(
-            insert_script(tables, dialect=dialect, table=table, replace=destination.replace), destination.output
-        )
+        script = insert_script(tables, dialect=dialect, table=table, replace=destination.replace)
+        write_script(script, destination.output)

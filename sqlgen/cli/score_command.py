@@ -2,14 +2,21 @@ from typing import Any
 
 import click
 
-from sqlgen.cli.options import data_options, keep_option, model_argument, output_option, outputs_options
+from sqlgen.cli.options import (
+    PATH,
+    data_options,
+    keep_option,
+    model_argument,
+    output_option,
+    outputs_options,
+)
 from sqlgen.model import Spec
 from sqlgen.scoring import score_file
 
 
 @click.command("score")
 @model_argument
-@click.argument("data")
+@click.argument("data", type=PATH)
 @output_option
 @keep_option
 @outputs_options

@@ -1,6 +1,10 @@
 import click
 
-from sqlgen.cli.options import model_argument, model_name_option, output_option
+from sqlgen.cli.options import (
+    model_argument,
+    model_name_option,
+    output_option,
+)
 from sqlgen.files import write_text
 from sqlgen.model import Spec
 from sqlgen.spec import show

@@ -2,7 +2,13 @@ from typing import Any, get_args
 
 import click
 
-from sqlgen.cli.options import keep_option, model_argument, output_option, outputs_options
+from sqlgen.cli.options import (
+    dialect_option,
+    keep_option,
+    model_argument,
+    output_option,
+    outputs_options,
+)
 from sqlgen.cli.script_output import write_script
 from sqlgen.model import Spec
 from sqlgen.sql.statements import Form, to_sql
@@ -10,7 +16,7 @@ from sqlgen.sql.statements import Form, to_sql
 
 @click.command("sql")
 @model_argument
-@click.option("--dialect", required=True, help="The warehouse; `sqlgen dialects` lists them.")
+@dialect_option("The warehouse; `sqlgen dialects` lists them.", required=True)
 @click.option("--table", help="The table to score, such as analytics.customers.")
 @click.option(
     "--as",

@@ -5,7 +5,12 @@ from typing import Any
 import click
 import pyarrow as pa
 
-from sqlgen.cli.options import data_options, model_argument, outputs_options
+from sqlgen.cli.options import (
+    data_options,
+    file_option,
+    model_argument,
+    outputs_options,
+)
 from sqlgen.cli.rows_output import Destination, rows_options, write_rows
 from sqlgen.model import Spec
 from sqlgen.synthetic import synth_batches
@@ -16,7 +21,7 @@ from sqlgen.tabular import progress
 @click.command("synth")
 @model_argument
 @click.option("--rows", default=1000, show_default=True, help="How many rows to draw.")
-@click.option("--like", metavar="SAMPLE", help="Follow this file's distributions and correlations.")
+@file_option("--like", metavar="SAMPLE", help="Follow this file's distributions and correlations.")
 @click.option("--seed", default=0, show_default=True, help="The same seed gives the same rows.")
 @click.option("--outcome", default="y", show_default=True, metavar="NAME", help="The simulated column's name.")
 @data_options

@@ -13,6 +13,7 @@ from sqlgen.sql.query import as_jinja, verbatim
 
 #: dbt reads the whole test each time it parses the project, so rows beyond this size go into seeds.
 _MOST_BYTES = 1_000_000
+_LEAST_ROW_BYTES = 12  # its weight, its kind of change and their punctuation
 
 
 def data_test_sql(
@@ -32,10 +33,12 @@ def data_test_sql(
         "first_listed": first_listed if first_listed and first_listed in sql else None,
         "verbatim": verbatim,
     }
-    test = LINTED.indented(known.query("dbt/data_test.sql.jinja", **values), 0)
-    if len(test.encode()) > min(room, _MOST_BYTES):
-        test = LINTED.indented(known.query("dbt/data_test.sql.jinja", store=seeds.store, **values), 0)
-    return as_jinja(test)
+    room = min(room, _MOST_BYTES)
+    if len(known.weights) * _LEAST_ROW_BYTES <= room:
+        test = LINTED.indented(known.query("dbt/data_test.sql.jinja", **values), 0)
+        if len(test.encode()) <= room:
+            return as_jinja(test)
+    return as_jinja(LINTED.indented(known.query("dbt/data_test.sql.jinja", store=seeds.store, **values), 0))
 
 
 def without_last_digits(test: str) -> str:

@@ -9,14 +9,15 @@ from pathlib import Path
 from typing import Unpack
 
 from sqlgen.dbt_project.model_files import ModelFiles
-from sqlgen.dbt_project.options import Materialization, options_of, spelt, updated
+from sqlgen.dbt_project.options import Materialization, options_of, updated
 from sqlgen.dbt_project.ownership import Update, apply, require_fresh
 from sqlgen.dbt_project.project import Project
 from sqlgen.dbt_project.records import FOLDER, Record, read_record, record_path, recorded_names
-from sqlgen.errors import InputError, located, option
+from sqlgen.errors import InputError, located, option, spelled
 from sqlgen.files import StrPath
 from sqlgen.model import OutputOptions, Spec
 from sqlgen.spec import read_spec
+from sqlgen.tabular import progress
 
 log = logging.getLogger("sqlgen")
 
@@ -61,7 +62,7 @@ def to_dbt(
     old = read_record(target, name)
     options = updated({} if reset else old.options, given)
     if remembered := {keyword: value for keyword, value in options.items() if keyword not in given}:
-        log.info("As before: %s (%s forgets these)", spelt(remembered), option("reset", True))
+        log.info("As before: %s (%s forgets these)", spelled(remembered), option("reset", True))
     new = Record(path or _path_if_same(model, old, target), options)
     return _finish([_update(target, name, model, old, new)], force=force, check=check)
 
@@ -91,7 +92,9 @@ def update_dbt(project: StrPath = ".", *, force: bool = False, check: bool = Fal
 
 
 def _update(project: Project, name: str, spec: Spec, old: Record, new: Record) -> Update:
-    return Update(project, name, ModelFiles(project, name, spec, options_of(new.options)).files(), old, new)
+    with progress(f"Writing {name}"):
+        files = ModelFiles(project, name, spec, options_of(new.options)).files()
+    return Update(project, name, files, old, new)
 
 
 def _finish(updates: Sequence[Update], *, force: bool, check: bool) -> list[Path]:

@@ -98,9 +98,8 @@ class ModelFiles:
             files.append(GeneratedFile("test", f"{self.name}_is_rescored.sql", self._linted(test)))
         macro = "score_" + re.sub(r"\W", "_", self.name, flags=re.ASCII) if self.options.macro else None
         if macro:
-            files.insert(
-                0, GeneratedFile("macro", f"{macro}.sql", self._linted(_dbt_file("macro", sql, macro=macro), "ST06"))
-            )
+            text = self._linted(_dbt_file("macro", sql, macro=macro), "ST06")
+            files.insert(0, GeneratedFile("macro", f"{macro}.sql", text))
         model = _dbt_file(
             "model",
             sql.removeprefix("WITH ") if incremental else sql,  # its CTEs follow those that choose the rows

@@ -10,9 +10,6 @@ from sqlgen.spec.values import unwrapped
 
 Materialization = Literal["view", "table", "ephemeral", "incremental"]
 
-#: Giving the first of a pair makes the second, as remembered, meaningless.
-_OUTDATES = {"ref": "source", "source": "ref"}
-
 
 @dataclass(frozen=True)
 class Options:
@@ -54,7 +51,7 @@ class Options:
 
 def updated(remembered: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
     """The options to use and to remember, as JSON holds them, without those at their defaults."""
-    outdated = {_OUTDATES[name] for name in given.keys() & _OUTDATES}
+    outdated = {"ref", "source"} if given.keys() & {"ref", "source"} else set()
     if given.get("materialized", "incremental") != "incremental":
         outdated.add("unique_key")
     merged = {name: value for name, value in remembered.items() if name not in outdated} | dict(given)
@@ -74,12 +71,3 @@ def options_of(values: Mapping[str, Any]) -> Options:
         raise InputError(f"{option('dialect')} is missing. Name the warehouse, as in {option('dialect', 'postgres')}.")
     outputs = Outputs(**{name: values[name] for name in values.keys() & of_outputs})
     return Options(outputs=outputs, **{name: values[name] for name in values.keys() & own})
-
-
-def spelt(values: Mapping[str, Any]) -> str:
-    """As the user would give them."""
-    flags = {"model_name": "--model"}
-    return " ".join(
-        option(name, value, flag=flags.get(name, "")) if value is not False else option(name, flag=f"--no-{name}")
-        for name, value in values.items()
-    )

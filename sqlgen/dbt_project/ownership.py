@@ -80,7 +80,8 @@ class Update:
             if "models" not in file.properties:
                 places = " and ".join(str(place) for place, _ in self.project.declared("models", self.name))
                 raise InputError(f"{places} both hold your own properties of {self.name}. Move them into one file.")
-            for column in _columns(self.old.properties) - _columns(file.properties) & _columns({"models": [entry]}):
+            lost = _columns(self.old.properties) - _columns(file.properties)
+            for column in sorted(lost & _columns({"models": [entry]})):
                 log.warning("%s: the model has lost the column %r, and your own lines on it stay.", path, column)
 
 

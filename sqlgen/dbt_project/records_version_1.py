@@ -61,7 +61,7 @@ def _kept(code: str, dialect: Dialect) -> Iterator[str]:
 def _of_columns(project: Project, name: str) -> Iterator[tuple[str, Any]]:
     path = project.find("model", f"{name}_properties.yml")
     entries = entries_named(name, read_yaml(path).get("models")) if path else []
-    names = [str(column.get("name")) for entry in entries for column in entry.get("columns", ())]
+    names = [str(column.get("name")) for entry in entries for column in entry.get("columns") or ()]
     firsts = (re.fullmatch(r"(\w*?)(?:draw|linear_predictor|probability_.*)", name, re.I | re.S) for name in names)
     if not (first := next(filter(None, firsts), None)):
         return

@@ -45,9 +45,8 @@ def seed_csv(table: DataTable) -> str:
     """All text is quoted, so that a loader that sniffs the format has nothing to guess."""
     text = io.StringIO()
     text.write(",".join(table.columns) + "\n")
-    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n").writerows(
-        zip(*table.columns.values(), strict=True)
-    )
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+    writer.writerows(zip(*table.columns.values(), strict=True))
     return text.getvalue()
 
 

@@ -13,7 +13,7 @@ from sqlgen.checking.known_rows.listing import WEIGHT, listing_of, weights_of
 from sqlgen.checking.known_rows.witnesses import witnesses_of
 from sqlgen.errors import InputError, option
 from sqlgen.model import OutputOptions, Outputs, Spec, as_calculation, one_model
-from sqlgen.reference.readings import values_of
+from sqlgen.reference.rows import values_of
 from sqlgen.reference.sensitivity import TOLERANCE
 from sqlgen.sql.dialect import Dialect, load_dialect
 from sqlgen.sql.printer import Style

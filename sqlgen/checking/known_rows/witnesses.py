@@ -34,9 +34,8 @@ from sqlgen.model import (
 )
 from sqlgen.model.values import read_inputs
 from sqlgen.reference import Evaluation, Rows, evaluate, factor_values
-from sqlgen.reference.edge_rows import Change, edge_changes, overlaid, scored_rows, usual_rows
-from sqlgen.reference.readings import columns_behind, values_of
-from sqlgen.reference.rows import UNKNOWN, Mask
+from sqlgen.reference.edge_rows import Change, columns_behind, edge_changes, overlaid, scored_rows, usual_rows
+from sqlgen.reference.rows import UNKNOWN, Mask, values_of
 
 #: The columns in which a row differs from the base row.
 Row = Mapping[str, Level | None]
