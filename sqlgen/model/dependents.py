@@ -7,7 +7,7 @@ from sqlgen.model.expressions import Call
 from sqlgen.model.factors import Factor, Keyed, input_names, walk
 from sqlgen.model.functions import FUNCTIONS
 from sqlgen.model.levels import Level
-from sqlgen.model.values import Choice, Scored, Value, read_inputs
+from sqlgen.model.values import Choice, Scored, Value
 
 #: A later value, and the cases in which it reads this one. None means in every row.
 Use = tuple[str, list[Level] | None]
@@ -37,16 +37,6 @@ def stepped_values(calculation: Calculation) -> set[str]:
             read = _earlier(calculation, value, value.factors if name in stepped else steps)
             stepped.update(source for source in read if not isinstance(calculation.values[source], Scored))
     return stepped
-
-
-def is_exposure(calculation: Calculation, column: str | None) -> bool:
-    """Whether an offset reads this column, and so has already multiplied the score by it."""
-    return any(
-        source.column.casefold() == (column or "").casefold() and source.name in input_names(value.model.offset)
-        for value in calculation.needed.values()
-        if isinstance(value, Scored) and value.model.offset
-        for source in read_inputs(value)
-    )
 
 
 def _earlier(calculation: Calculation, value: Value, factors: Iterable[Factor]) -> set[str]:
