@@ -19,7 +19,7 @@ from sqlgen.readers.coefficients.estimates import is_intercept
 from sqlgen.readers.coefficients.headings import find, word
 from sqlgen.readers.coefficients.levels import is_policy_label, is_total, levels_by_label
 from sqlgen.readers.coefficients.long_form import NO_VALUE, Table, long_form
-from sqlgen.readers.core.contract import Answer, Blank, Imported, ask
+from sqlgen.readers.core.contract import Blank, Imported, ask
 from sqlgen.readers.core.options import ImportOptions
 from sqlgen.readers.core.sample import Sample
 from sqlgen.readers.core.source import Source
@@ -29,6 +29,7 @@ notes = logging.getLogger("sqlgen")
 
 _BIN = f"bin attribute bins binning {headings.LEVEL} value range"
 _WOE = "woe weightofevidence"
+_CHANGES_POINTS = "weight weights weighting multiplier segment"
 _SPECIAL = "Special"
 _BASE_POINTS = re.compile(r"(?i)^(?=.*\d).*\b(?:base|start|initial|constant|intercept|offset|add\b)")
 #: optbinning prints the levels of a bin as numpy or pandas does, perhaps with their type around them.
@@ -76,13 +77,7 @@ def read(source: Source, options: ImportOptions) -> Imported:
                 rows += [Estimate(INTERCEPT, each.value) for each in bins]
             else:
                 rows += _estimates(name, bins, usual, sample, options)
-    if options.intercept is None and not any(row.is_intercept for row in rows):
-        for remark in filter(_BASE_POINTS.search, table.remarks):
-            answers: dict[str, Answer] = {
-                "to give them": {"intercept": Blank("VALUE")},
-                "if there are none": {"intercept": 0},
-            }
-            ask(f"It has no row of base points, but says {remark.strip()[:80]!r}.", answers)
+    _ask_about_the_rest(table, any(row.is_intercept for row in rows), options)
     estimates = Estimates(
         source.name,
         rows,
@@ -93,9 +88,26 @@ def read(source: Source, options: ImportOptions) -> Imported:
     )
     codes = {f"{name}:{each.label}" for name, bins in variables.items() for each in bins}
     terms = {name: term for name, term in options.terms.items() if name not in codes}
-    for name in set(options.drop) - codes - {_SPECIAL}:
-        raise InputError(f"{option('drop', [name])}: the scorecard has no such bin.{did_you_mean(name, codes)}")
+    for name in set(options.drop) - codes - {_SPECIAL, *table.header}:
+        raise InputError(
+            f"{option('drop', [name])}: the scorecard has no such bin or column.{did_you_mean(name, codes)}"
+        )
     return build(estimates, replace(options, terms=terms, drop=(), column=None))
+
+
+def _ask_about_the_rest(table: Table, has_base: bool, options: ImportOptions) -> None:
+    """Other columns and remarks are left out, so those that seem to bear on the score are questions."""
+    found = (table.header[at] for at in find(table.words, _CHANGES_POINTS))
+    if doubtful := [heading for heading in found if heading not in options.drop]:
+        ask(
+            f"It has columns that may change the points, or whom they apply to: {listing(doubtful)}.",
+            {"if they have no part in the score": {"drop": doubtful}},
+        )
+    if not has_base and options.intercept is None and (remark := next(filter(_BASE_POINTS.search, table.remarks), "")):
+        ask(
+            f"It has no row of base points, but says {remark.strip()[:80]!r}.",
+            {"to give them": {"intercept": Blank("VALUE")}, "if there are none": {"intercept": 0}},
+        )
 
 
 def _value_columns(table: Table, options: ImportOptions) -> tuple[bool, list[int]]:

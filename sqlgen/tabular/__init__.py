@@ -1,6 +1,5 @@
 """The one path by which every command reads and writes tables of data. docs/files.md gives the rules."""
 
-from sqlgen.model import ColumnType
 from sqlgen.tabular.names import column_finder, find_columns
 from sqlgen.tabular.prefetching import prefetched
 from sqlgen.tabular.progress_bar import progress
@@ -10,7 +9,6 @@ from sqlgen.tabular.writing import write_csv
 
 __all__ = [
     "Batch",
-    "ColumnType",
     "Grid",
     "column_finder",
     "find_columns",

@@ -100,15 +100,15 @@ def read_sheet(path: StrPath, sheet: str | None, source: str) -> Iterable[list[s
     """Every row of a workbook's sheet. Without a name, it is the only sheet that holds anything."""
     with _opened(path, source) as workbook:
         names = workbook.sheet_names
-        if sheet is None:
-            used = [name for name in names if workbook.get_sheet_by_name(name, load_merged_cells=False).height]
-            if len(used) > 1:
-                raise InputError(f"{source}: it has sheets {listing(used, 40)}. Choose one with {option('sheet')}.")
-            sheet = (used or names)[0]
-        elif sheet not in names:
+        if sheet is not None and sheet not in names:
             hint = did_you_mean(sheet, names)
             raise InputError(f"{source}: there is no sheet {sheet!r}.{hint} It has {listing(names, 40)}.")
-        return _rows(workbook.get_sheet_by_name(sheet, load_merged_cells=False))
+        loaded = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in ([sheet] if sheet else names))
+        used = [each for each in loaded if each.height]
+        if len(used) > 1:
+            found = listing((each.name for each in used), 40)
+            raise InputError(f"{source}: it has sheets {found}. Choose one with {option('sheet')}.")
+        return _rows(used[0]) if used else []
 
 
 @contextmanager

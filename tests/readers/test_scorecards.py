@@ -207,3 +207,10 @@ def test_a_first_row_with_no_points_is_named(tmp_path):
     (path := tmp_path / "card.csv").write_text("Characteristic,Range,Points\nBase points,,\nplan,a,1\n")
     with pytest.raises(sqlgen.InputError, match="line 2: it has 'Base points'"):
         sqlgen.load(path)
+
+
+def test_a_column_of_weights_is_a_question(tmp_path):
+    (path := tmp_path / "card.csv").write_text("variable,bin,points,Weight\nplan,a,1,0.5\nplan,b,2,0.5\n")
+    with pytest.raises(sqlgen.InputError, match="may change the points"):
+        sqlgen.load(path)
+    assert predictions(sqlgen.load(path, drop=["Weight"]), {"plan": ["b"]}) == [2]

@@ -217,9 +217,7 @@ def _meeting(
     if not sides and closed is None and shared:
         label, following = next(pair for pair in pairwise(ranges) if ranges[pair[0]].high == ranges[pair[1]].low)
         _ask_side(name, f"The bands {label!r} and {following!r} of {name!r} overlap: both hold {ranges[label].high:g}.")
-    is_right = sides == {"right"} or (
-        not sides and (closed == "right" or (not shared and pairs[-1][1].brackets == "(]"))
-    )
+    is_right = "right" in sides if sides else closed == "right" or (not shared and pairs[-1][1].brackets == "(]")
     return ranges, "right" if is_right else "left"
 
 

@@ -13,7 +13,8 @@ REFERENCE_MARK = re.compile(rf"(?i) ?[(\[]{REFERENCE_WORD}(?: level)?[)\]]$")
 
 _MISSING = re.compile(r"missing(?: values?| data)?|null|blank|empty|n/a|not (?:given|stated|available|provided)")
 _UNSEEN = re.compile(
-    r"(?:all|any) others?(?: [a-z ]+)?|(?:all|any|every)\w* else|else|otherwise|unseen|(?:all )?remaining|the rest"
+    r"(?:all|any) others?(?!.* (?:except|but|than) )(?: [a-z ]+)?"
+    r"|(?:all|any|every)\w* else|else|otherwise|unseen|(?:all )?remaining|the rest"
 )
 #: These are ordinary levels of many a column too.
 _MAYBE_MISSING, _MAYBE_UNSEEN = re.compile("unknown|not known"), re.compile("others?|default")
@@ -63,9 +64,8 @@ def _levels_in(label: str, known: KnownLevels | None) -> list[str]:
         return [_TRUTHS.get(bare.lower(), bare)]
     if _CODES.fullmatch(bare):
         return joined
-    band, _, last = bare.rpartition(", ")
-    if band and is_policy_label(last):
-        return [*_levels_in(band, known), last]
+    if (pair := re.fullmatch("(.+)(?:, | or | ?/ ?)(.+)", bare)) and is_policy_label(pair[2]):
+        return [*_levels_in(pair[1], known), pair[2]]
     return [bare[1:].replace(",", "") if _PRICE.fullmatch(bare) else bare]
 
 

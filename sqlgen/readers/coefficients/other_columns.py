@@ -17,6 +17,7 @@ from sqlgen.readers.core.options import ImportOptions
 notes = logging.getLogger("sqlgen")
 
 _COMMENT = re.compile("note|comment|remark|descr|label")
+_PER_SEVERAL = re.compile(r"(?i)\bper \W?(?!1\b(?![.,]\d))\d")
 
 
 def ratios_by_statistics(table: Table, column: int, options: ImportOptions) -> bool | None:
@@ -57,7 +58,7 @@ def scaling_of(
         for choices in (f"{headings.CENTRE} {headings.MEAN}", f"{headings.SCALE} {headings.DEVIATION}")
     )
     heading = table.header[columns.value]
-    comments = (row[at] for at, word in enumerate(table.words) if _COMMENT.search(word) for row in table.rows)
+    comments = [row[at] for at, word in enumerate(table.words) if _COMMENT.search(word) for row in table.rows]
     sign = next(filter(headings.says_standardised, (heading, *table.remarks, *comments)), None)
     if not (centres or sign or find(table.words, headings.SCALE)):  # alone, `sd` is the estimate's own
         scales = []
@@ -70,6 +71,8 @@ def scaling_of(
         ask_if_raw(evidence, ("to standardise the inputs by those", {"standardized": True}))
     elif is_applied is None and sign and has_slopes:
         ask_if_raw(f"{sign[:80]!r} suggests that the coefficients are for standardised inputs.")
+    elif is_applied is None and has_slopes and (unit := next(filter(_PER_SEVERAL.search, comments), None)):
+        ask_if_raw(f"{unit[:80]!r} suggests that an input was divided before the fit.")
     if not (is_applied and (centres or scales)):
         return ()
     notes.info(
@@ -103,9 +106,8 @@ def ask_about_others(table: Table, columns: Columns, options: ImportOptions) -> 
     for at, heading in enumerate(table.words):
         if at in known or not heading or headings.is_harmless(heading) or headings.is_heading(heading):
             continue
-        if all(row[at].strip().lower() in NO_VALUE for row in table.rows) or headings.says_standardised(
-            table.header[at]
-        ):
+        is_empty = all(row[at].strip().lower() in NO_VALUE for row in table.rows)
+        if is_empty or headings.says_standardised(table.header[at]):
             continue
         if heading in ("sign", "direction") and any(row[columns.value].lstrip()[:1] == "-" for row in table.rows):
             continue

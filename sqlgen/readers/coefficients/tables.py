@@ -72,12 +72,14 @@ def table_estimates(grid: Grid, options: ImportOptions) -> Estimates:
         )
     scaling = scaling_of(table, columns, any(not (row.is_listed or row.is_intercept) for row in rows), options)
     ask_about_others(table, columns, options)
+    titles = () if heading in headings.LOGS.split() else table.remarks  # `Odds ratios`, over a column `estimate`
+    title = next((text for text in titles if headings.is_ratio(word(text))), None)
     return Estimates(
         grid.source,
         with_common_rounding(rows),
         usual_link=headings.usual_link(heading),
         are_ratios=are_ratios,
-        heading=table.header[columns.value].strip(),
+        heading=(title or table.header[columns.value]).strip(),
         scaling=scaling,
     )
 

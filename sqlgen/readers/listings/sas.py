@@ -29,9 +29,8 @@ _LONGEST_NAME = 20  # unless NAMELEN= says otherwise
 
 def read(source: Source, sample: Sample, options: ImportOptions) -> Estimates:
     fits = fits_of(page.lines_of(source))
-    fit = page.chosen(
-        fits, [f"on {listing(dict.fromkeys(row.effect for row in fit.rows), 6)}" for fit in fits], options
-    )
+    effects = (dict.fromkeys(row.effect for row in fit.rows) for fit in fits)
+    fit = page.chosen(fits, [f"on {listing(names, 6)}" for names in effects], options)
     text = "\n".join(line.text for line in fit.above)
     procedure = _procedure(text, fit)
     offset = _fact(text, r"Offset Variable (\S+)")
@@ -39,12 +38,13 @@ def read(source: Source, sample: Sample, options: ImportOptions) -> Estimates:
     designs = {name: coding.levels for name, coding in codings.items()}
     rows = [row for row in fit.rows if row.effect != offset]  # LOGISTIC lists the offset, with 1
     outcomes = response_levels(fit.above)
+    would_show_offset = "Model Information" in text or procedure in ("REG", "GLM")
     estimates = Estimates(
         source.name,
         [],
         link=_link(text, procedure),
         family=_family(text, fit.scales),
-        offsets=(offset,) if offset else () if "Model Information" in text or procedure in ("REG", "GLM") else None,
+        offsets=(offset,) if offset else () if would_show_offset else None,
         is_printed=True,
         are_ratios=False,
         has_intercept=False if re.search("(?i)No intercept|Without Covariates", text) else None,
@@ -63,7 +63,7 @@ def read(source: Source, sample: Sample, options: ImportOptions) -> Estimates:
     resolved = _resolved(rows, designs, sample)
     if estimates.cutpoints:  # SAS adds the linear predictor to each intercept, where a spec subtracts it
         resolved = [row._replace(value=-(row.value or 0)) for row in resolved]
-        estimates = replace(estimates, offsets=estimates.offsets and (f"-{offset}",))
+        estimates = replace(estimates, offsets=(f"-{offset}",)) if offset else estimates
     shown = {name: coding.contrasts for name, coding in codings.items()}
     return with_codings(replace(estimates, rows=resolved), shown, fit.is_logistic, options)
 
@@ -234,9 +234,9 @@ def _splits(words: Sequence[str], known: Sequence[Collection[str]]) -> Iterator[
         yield [" ".join(words)]
     for cut in range(1, len(words)) if len(known) > 1 else ():
         if (first := " ".join(words[:cut])) in known[0] or not known[0]:
-            yield from (
-                [first, *rest] for rest in _splits(words[cut:], known[1:]) if rest[0] in known[1] or not known[1]
-            )
+            for rest in _splits(words[cut:], known[1:]):
+                if rest[0] in known[1] or not known[1]:
+                    yield [first, *rest]
 
 
 def _uncut(label: str, levels: Collection[str]) -> str:

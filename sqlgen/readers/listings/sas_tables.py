@@ -61,7 +61,7 @@ def fits_of(lines: Sequence[Line]) -> list[Fit]:
             fits[-1].scales[row.effect] = value_of(row.effect, row.estimate)
         else:
             key = (row.effect, *row.labels)
-            if not fits or key in seen or (row.effect == "Intercept" != fits[-1].rows[-1].effect):
+            if not fits or key in seen or (row.effect == "Intercept" and fits[-1].rows[-1].effect != "Intercept"):
                 is_replaced = bool(fits) and _is_replaced(fits[-1], between)
                 fits.append(Fit([*(fits.pop().above if is_replaced else []), *between], header.text))
                 seen = set()
@@ -118,11 +118,8 @@ def _by_columns(line: Line, header: Line) -> Row | None:
     labels = [line.cells[at] for at in range(first + 1, value) if names[at] not in ("df", "label") and line.cells[at]]
     effect, *own = line.cells[first].split() or [""]
     error = next((cell for name, cell in cells.items() if re.fullmatch("stderr|(?:standard )?error", name)), "")
-    return (
-        Row(line.number, effect, [*own, *labels], line.cells[value], _is_zeroed(line.cells[value], error))
-        if effect
-        else None
-    )
+    estimate = line.cells[value]
+    return Row(line.number, effect, [*own, *labels], estimate, _is_zeroed(estimate, error)) if effect else None
 
 
 def _by_words(line: Line, header: str) -> Row | None:

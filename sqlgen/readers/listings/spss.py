@@ -3,7 +3,6 @@
 import logging
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
@@ -29,8 +28,10 @@ SIGNATURE = re.compile(
     r"(?:t\W+Sig\.|Wald\W+df|\d+% (?:Wald|Profile))|\bB\W+Std\. Error\W+Wald\W+df"
 )
 _HEADER = re.compile(r"\bB (?:S\.E\.|Std\. Error)|Unstandardized")
+_FIRST_TABLE = re.compile("Case Processing Summary|Variables Entered|Model Information|Between-Subjects F")
 _MARKED = re.compile(rf"[<>]?({PRINTED}) ?(?:\^?[a-z]|\([a-z]\)|\[[a-z]\]|[ᵃᵇᶜ])?|\.")  # with a footnote's mark
 _FOOTNOTE = re.compile(r"[a-z]\.? (?:Variable\(s\)|Dependent Variable)")
+_GAP = re.compile(r"\s{2,}(?![^\[]*\])")  # but for the padding in [region=west  ]
 _STEP = re.compile(r"(?:Step \d+ ?(?:[a-z]|\W[a-z]\W?|[ᵃᵇᶜ])?|\d+)(?: |$)")
 
 
@@ -50,7 +51,8 @@ def read(source: Source, sample: Sample, options: ImportOptions) -> Estimates:
     rows = _last_table(run)
     codings = _codings(run)
     picked = _picked_codings(rows, codings, sample)
-    estimates = Estimates(
+    outcome = re.search(r"Dependent Variable: ?(.+)", text)
+    return Estimates(
         source.name,
         [_estimate(row, picked, sample) for row in rows],
         link=_link(text),
@@ -60,10 +62,8 @@ def read(source: Source, sample: Sample, options: ImportOptions) -> Estimates:
         contrasts={name: coding.contrasts for name, coding in picked.items()},
         levels={name: coding.levels for name, coding in picked.items()},
         classes=_classes(text),
+        description=f"Predicts {outcome[1]}." if outcome else "",
     )
-    if found := re.search(r"Dependent Variable: ?(.+)", text):
-        estimates = replace(estimates, description=f"Predicts {found[1]}.")
-    return estimates
 
 
 def _runs(lines: Sequence[Line]) -> list[list[Line]]:
@@ -71,9 +71,7 @@ def _runs(lines: Sequence[Line]) -> list[list[Line]]:
     runs: list[list[Line]] = [[]]
     has_table = False
     for line in lines:
-        if has_table and re.match(
-            "Case Processing Summary|Variables Entered|Model Information|Between-Subjects F", line.text
-        ):
+        if has_table and _FIRST_TABLE.match(line.text):
             runs.append([])
             has_table = False
         has_table = has_table or bool(_HEADER.search(line.text))
@@ -83,9 +81,7 @@ def _runs(lines: Sequence[Line]) -> list[list[Line]]:
 
 def _split(line: Line) -> tuple[list[str], list[str]]:
     """A row's labels, and the numbers that follow them."""
-    labels = [
-        part for cell in line.filled for part in (re.split(r"\s{2,}(?![^\[]*\])", cell) if "  " in cell else [cell])
-    ]
+    labels = [part for cell in line.filled for part in (_GAP.split(cell) if "  " in cell else [cell])]
     numbers: list[str] = []
     is_run_together = len(labels) == 1
     labels = line.words if is_run_together else labels
@@ -111,24 +107,18 @@ def _last_table(run: Sequence[Line]) -> list[Row]:
             if rows:
                 break
             continue  # the rest of the header
-        if (
-            (step := _STEP.match(label))
-            and step.end() < len(label)
-            and (len(labels) > 1 or not label[0].isdigit() or "(Constant)" in label)
-        ):
+        may_have_step = len(labels) > 1 or not label[0].isdigit() or "(Constant)" in label
+        if may_have_step and (step := _STEP.match(label)) and step.end() < len(label):
             label, rows, steps = label[step.end() :], [], steps + 1
         if is_logistic and len(numbers) == 3:
             continue  # a test of all a factor's levels together
         if len(numbers) < (6 if is_logistic else 1) or (estimate := _MARKED.fullmatch(numbers[0])) is None:
             raise InputError(f"line {line.number}: cannot tell the estimate in {line.text[:100]!r}. Paste it whole.")
         if label not in ("(Scale)", "(Negative binomial)"):
-            rows.append(
-                Row(line.number, label, numbers[0] if isinstance(numbers[0], StoredNumber) else estimate[1] or ".")
-            )
+            unmarked = numbers[0] if isinstance(numbers[0], StoredNumber) else estimate[1] or "."
+            rows.append(Row(line.number, label, unmarked))
     if steps > 1:
-        notes.info(
-            "The table has %d steps or models. The last is read, which is the one that SPSS predicts with.", steps
-        )
+        notes.info("The table has %d steps or models. The last is read, since SPSS predicts with that.", steps)
     return rows
 
 
@@ -142,31 +132,27 @@ def _codings(run: Sequence[Line]) -> dict[str, Coding]:
     while at < len(rows):
         labels, numbers = rows[at]
         name, *level = labels[0].split(None, 1) if len(labels) == 1 and is_run_together else labels or [""]
-        # A level may be a number too, so the widest design that fits is the variable's own.
-        blocks = (
-            (width, [(level, numbers), *rows[at + 1 : at + width + 1]]) for width in range(len(numbers) - 1, 0, -1)
-        )
-        designs = (
-            [(" ".join([*words, *cells[: -width - 1]]), cells[-width:]) for words, cells in block]
-            for width, block in blocks
-            if len(block) > width
-        )
-        if not (coding := next(filter(None, map(page.coding_of, designs)), None)):
+        if not (coding := _coding([(level, numbers), *rows[at + 1 : at + len(numbers)]])):
             raise page.unknown_coding(name)
         codings[name] = coding
         at += len(coding.levels)
     return codings
 
 
+def _coding(rows: Sequence[tuple[list[str], list[str]]]) -> Coding | None:
+    """The variable that starts here. A level may be a number too, so the widest design that fits is its own."""
+    for width in range(len(rows) - 1, 0, -1):
+        design = [(" ".join([*words, *cells[: -width - 1]]), cells[-width:]) for words, cells in rows[: width + 1]]
+        if coding := page.coding_of(design):
+            return coding
+    return None
+
+
 def _has_codes(row: tuple[list[str], list[str]]) -> bool:
     return len(row[1]) > 1 and all(map(page.is_number, row[1]))
 
 
-def _picked_codings(
-    rows: Sequence[Row],
-    designs: Mapping[str, Coding],
-    sample: Sample,
-) -> dict[str, Coding]:
+def _picked_codings(rows: Sequence[Row], designs: Mapping[str, Coding], sample: Sample) -> dict[str, Coding]:
     """The coding of each variable that the rows number, as in `ses(2)`."""
     counts: dict[str, int] = {}
     for name, number in (found for row in rows for found in re.findall(r"([\w.$#@]+)\((\d+)\)", row.label)):

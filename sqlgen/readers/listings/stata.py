@@ -31,7 +31,8 @@ _COMMANDS = {
 }
 _OTHER_MODELS = re.compile(
     r"(?m)^(?:(?:Fixed|Random|Mixed).effects|Conditional|Zero.(?:inflated|truncated)|Cox|Tobit|Interval|Truncated|Heckman"
-    r"|Haz|Weibull|Exponential|HDFE|Linear regression, absorbing)\b[^=\n]*?(?= Number|$)"
+    r"|Haz|Weibull|Exponential|Gompertz|Log-?normal|Log-?logistic|Skewed|HDFE|Linear regression, absorbing)"
+    r"\b[^=\n]*?(?= Number|$)"
 )
 _FAMILIES = {"Bernoulli": "binomial", "Neg. Binomial": "negative-binomial", "Inverse Gaussian": "inverse-gaussian"}
 

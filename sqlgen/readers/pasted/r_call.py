@@ -40,20 +40,20 @@ def read_call(from_call: str, text: str, source: str) -> tuple[Estimates, list[S
     outcome, tilde, terms = arguments.get("formula", arguments.get("1", "")).partition("~")
     pieces = split_outside_calls(terms, "+")
     offsets = [piece[: call_end(piece)] for piece in pieces if piece.startswith("offset(")]
+    shows_offsets = len(offsets) == len(re.findall(r"\boffset\(", terms))
     offsets += [arguments["offset"]] if arguments.get("offset", "NULL") != "NULL" else []
     leaves = formula_terms([piece[call_end(piece) :] if piece.startswith("offset(") else piece for piece in pieces])
     is_whole = bool(tilde) and None not in leaves
     lacks_intercept = any(leaf in (0, -1) for leaf in leaves)
     outcome = "" if outcome.startswith("..") or not tilde else outcome.strip()
+    names = frozenset(leaf.text for leaf in leaves if isinstance(leaf, Name))
     estimates = Estimates(
         source,
         [],
         link=link_of(function, arguments),
         family=_printed_family(text),
-        offsets=tuple(offsets) if tilde or offsets else None,
-        variables=frozenset(leaf.text for leaf in leaves if isinstance(leaf, Name))
-        if is_whole and Name(".") not in leaves
-        else None,
+        offsets=tuple(offsets) if shows_offsets and (tilde or offsets) else None,
+        variables=names if is_whole and "." not in names else None,
         contrasts=dict(_contrasts(arguments.get("contrasts", ""))),
         are_ratios=False,
         has_intercept=not lacks_intercept if tilde else None,
@@ -107,6 +107,8 @@ def link_of(function: str, arguments: dict[str, str]) -> str | None:
         return "identity"
     if function == "glm.nb":
         stated = arguments.get("link", "log")
+    elif "family" not in arguments and any(re.fullmatch("[2-9]|fam.*", key) for key in arguments):
+        return None  # the call is printed as it was typed, and the family may be among its unnamed arguments
     else:
         family, settings = split_call(arguments.get("family", "gaussian"))
         if family == "tweedie":

@@ -54,9 +54,10 @@ def read(lines: Sequence[str], source: str) -> Estimates:
     start = next((at + 1 for at, line in enumerate(lines) if _SECTION.fullmatch(line)), 0)
     text = "\n".join(lines)
     stated, expected = read_call("\n".join(lines[calls[0] :]) if calls else "", text, source)
+    is_sparse = any(map(_SPARSE.match, lines))
     if headers:
         rows = list(_summary_rows(lines, headers[0]))
-    elif any(map(_SPARSE.match, lines)):
+    elif is_sparse:
         rows = _sparse_rows(lines)
     else:
         rows = list(_vector_rows(lines, start))
@@ -68,8 +69,7 @@ def read(lines: Sequence[str], source: str) -> Estimates:
     statistic = stated.statistic
     if statistic:
         statistic = statistic._replace(rows=statistic.rows + sum(row.value is not None for row in rows))
-    # A bare vector may be exp(coef(fit)).
-    are_ratios = None if not (headers or calls or any(map(_SPARSE.match, lines))) else False
+    are_ratios = False if headers or calls or is_sparse else None  # a bare vector may be exp(coef(fit))
     return replace(stated, rows=rows, statistic=statistic, are_ratios=are_ratios)
 
 

@@ -70,10 +70,8 @@ class Block:
     @property
     def has_variables(self) -> bool:
         """It has a column that names each row's input, as a plain table of coefficients does."""
-        return any(
-            wording.VARIABLE.fullmatch(plain(cell))
-            for cell in self.header[: 1 + (plain(self.header[0]) in ("", "no", "id") and len(self.header) > 3)]
-        )
+        is_numbered = plain(self.header[0]) in ("", "no", "id") and len(self.header) > 3
+        return bool(wording.VARIABLE.fullmatch(plain(self.header[1 if is_numbered else 0])))
 
 
 @dataclass
@@ -224,11 +222,8 @@ def _titles_in(block: Block, below: Cells) -> list[str]:
 
 def _is_about_the_document(block: Block, below: Cells) -> bool:
     """`Version | 3` is, but `State | 2024` above `Ohio | 1.1` is a header."""
-    if (
-        len(block.header) != 2
-        or is_value_heading(block.header[1])
-        or not wording.ABOUT.fullmatch(plain(block.header[0]))
-    ):
+    key, *values = block.header
+    if len(values) != 1 or is_value_heading(values[0]) or not wording.ABOUT.fullmatch(plain(key)):
         return False
     label = plain(below.get(block.column, ""))
     is_fact = wording.ABOUT.fullmatch(label) or wording.BASE_RATE.fullmatch(label)

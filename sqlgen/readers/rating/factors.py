@@ -51,7 +51,7 @@ def read_factor(block: Block, namer: Namer, options: ImportOptions) -> Factor:
         rows = [Row(rows[0].line, line, False) for line in lines]
     block = replace(block, header=header, rows=rows)
     if block.has_variables:
-        return _plain(block, namer, options)
+        return _long_table(block, namer, options)
     width = 2 if range_columns(header)[:1] == [0] else 1
     if block.may_be_grid and len(header) > width + 1 and (grid := _grid(block, width, namer)):
         return grid
@@ -71,8 +71,8 @@ def _without_totals(rows: Sequence[Row], block: Block, sample: Sample) -> list[R
     return kept[::-1]
 
 
-def _plain(block: Block, namer: Namer, options: ImportOptions) -> Factor:
-    """From and To give the level of a row that has none."""
+def _long_table(block: Block, namer: Namer, options: ImportOptions) -> Factor:
+    """Rows that each name their input are read as a plain table of coefficients. From and To may give a level."""
     header, rows = list(block.header), [list(row.cells) for row in block.rows]
     own = next((at for at, cell in enumerate(header[:-1]) if cell and wording.LEVEL.fullmatch(plain(cell))), None)
     if own is not None:

@@ -75,9 +75,8 @@ def read(source: Source, options: ImportOptions) -> Imported:
     sheets = {name: _sheet(grid) for name, grid in source.sheets.items() if name not in options.drop}
     document: Document = {}
     # The front sheet lists the steps, and their own sheets say what the tables of factors belong to.
-    for name, sheet in sorted(
-        sheets.items(), key=lambda item: ("format" not in item[1].facts, "holds" in item[1].facts)
-    ):
+    for name in sorted(sheets, key=lambda name: ("format" not in sheets[name].facts, "holds" in sheets[name].facts)):
+        sheet = sheets[name]
         with located(source.sheets[name].source):
             if sheet.facts:
                 _add(sheet, document)
@@ -237,9 +236,9 @@ def _settle_scale(entry: Document) -> None:
 
 
 def _logged(value: Any) -> object:
-    return (
-        {key: _logged(inner) for key, inner in value.items()} if isinstance(value, dict) else log_of(value, "Base rate")
-    )
+    if isinstance(value, dict):
+        return {key: _logged(inner) for key, inner in value.items()}
+    return log_of(value, "Base rate")
 
 
 def _filled(cell: object, line: int) -> object:

@@ -99,3 +99,13 @@ def test_refusals(imported, text, options, message):
 def test_damaged_text_is_read_or_refused_but_never_crashes(imported, start, length, insert):
     with contextlib.suppress(InputError):
         assert imported(SUMMARY[:start] + insert + SUMMARY[start + length :], file="paste.txt", link="logit").predictors
+
+
+@pytest.mark.parametrize(
+    ("call", "question"),
+    [("speedglm(y ~ x, d, poisson())", "its link"), ("glm(formula = y ~ x - offset(z), family = poisson)", "offset")],
+)
+def test_a_call_that_hides_its_family_or_offset_is_a_question(imported, call, question):
+    text = f"Call:  {call}\n\nCoefficients:\n(Intercept)  x\n    0.12345  -0.54321\n"
+    with pytest.raises(InputError, match=f"(?s)one question open.*{question}"):
+        imported(text, file="model.txt", link=None)

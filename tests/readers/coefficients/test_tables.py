@@ -166,6 +166,8 @@ def test_a_multinomial_table_needs_its_reference_class(imported):
         ("w,\nx,0.5\nz,1.5\n", {}, "'w'"),
         ("Merkmal,Wert,se\nw,,\nconst,0.5,1\n", {}, "line 2: 'w' has no coefficient"),
         (PLAIN + '"round(w, 1)",1\n', {}, "round to decimals differently"),
+        ("Odds ratios\nterm,estimate\nconst,0.2\nx,0.5\n", {"link": "logit"}, "their heading is 'Odds ratios'"),
+        ("term,estimate,note\nconst,1,\nx,2,per 10 years\n", {}, "divided before the fit"),
         ("term;estimate\nx;1.234\n", {}, "could be 1.234 or 1234"),
         ("term,A,B\nx,1,2\n", {}, "--column"),
         ("x,z\n1,2\n3,4\n", {}, "--draws"),
@@ -226,3 +228,8 @@ def test_two_spellings_of_a_column_are_one_input(imported):
     rows = {"driver_age": [20, 30]}
     model = imported("variable,level,coef\ndriver_age,18-25,1\nDriver-Age,26+,2\n", data=rows)
     assert sqlgen.score(model, rows)["prediction"].tolist() == [1, 2]
+
+
+def test_all_others_with_an_exception_takes_no_level(imported):
+    model = imported("variable,level,coef\ng,a,0\ng,All other except b,2\n")
+    assert math.isnan(sqlgen.score(model, {"g": ["b"]})["prediction"][0])

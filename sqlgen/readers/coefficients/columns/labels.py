@@ -53,7 +53,7 @@ class LabelledFactor:
         self.known = self._known_levels(inputs)
         self.contrasts = [self._contrast(use) for use in uses]
         labels = list(dict.fromkeys(contrast.key for contrast in self.contrasts if isinstance(contrast.key, str)))
-        self.missing, self.unseen = self._policy_labels(labels)
+        self.missing, self.unseen = self._policy_labels(labels, estimates)
         self.kind = self.known.kind if self.known else self._implied_kind(labels)
         self.level_by_label = {label: self._level(label) for label in labels}
         self._require_coding_used()
@@ -71,7 +71,7 @@ class LabelledFactor:
         truths = all(re.fullmatch(r"(?:T\.)?(?:TRUE|True|FALSE|False)", use.pick.label) for use in self.uses)
         return inputs.levels(self.name) or (KnownLevels("boolean", (False, True)) if truths else None)
 
-    def _policy_labels(self, labels: Sequence[str]) -> list[str | None]:
+    def _policy_labels(self, labels: Sequence[str], estimates: Estimates) -> list[str | None]:
         """A table's rows for NULL and for any other level. They stay levels too, since a column may hold the words."""
         if not self.is_listed or self.unseen_adds_zero or isinstance(self.head.axis, Bands):
             return [None, None]
@@ -83,7 +83,21 @@ class LabelledFactor:
         rest = [label for label in labels if label not in candidates]
         has_rest = known.kind != "text" or not known.members <= set(labels) if known else type_of_labels(rest) != "text"
         unseen = [c for c in candidates if means_unseen(c, True)] or [c for c in absent if has_rest and means_unseen(c)]
-        return [found[0] if found and rest else None for found in (missing, unseen)]
+        if not rest:
+            return [None, None]
+        return [self._one_of(missing, "NULL", estimates), self._one_of(unseen, "all other levels", estimates)]
+
+    def _one_of(self, labels: Sequence[str], meaning: str, estimates: Estimates) -> str | None:
+        """Of several rows for one policy, those that the sample holds are plain levels, and the rest must agree."""
+        labels = [label for label in labels if not (self.known and label in self.known)] or labels[:1]
+        rows = (estimates.rows[use.row] for use in self.uses if use.is_main_effect and use.pick.label in labels)
+        values = {(row.outcome, row.value) for row in rows}
+        if len(values) > len(dict(values)):
+            raise InputError(
+                f"{listing(labels)} of {self.name!r} could each stand for {meaning}, but their values differ. Keep "
+                "one, or give a sample that holds the others as levels."
+            )
+        return next(iter(labels), None)
 
     def _implied_kind(self, labels: list[str]) -> ColumnType:
         labels = [label for label in (*labels, self.head.reference) if label and not self._means_missing(label)]

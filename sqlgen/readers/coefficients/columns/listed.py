@@ -75,7 +75,7 @@ class ListedReader:
         return tuple(part for n in names for part in ((levels[n],) if n in levels else self.names.read(n)))
 
     def _pick(self, level: _Level, term: frozenset[str]) -> Pick:
-        name, label = level
+        name, label = level.name, str(level.label)  # a workbook's cell is a subclass, which no level may be
         head = self._head(name)
         if banded := self._may_have_bands and head.axis == Categorical(name) and self._bands(name, term):
             return Pick(Head(banded[0]), label, "listed", tuple(banded[1][label]))
@@ -128,7 +128,7 @@ def _banding(name: str, labels: Sequence[str], inputs: Inputs) -> _Banding | Non
         return None
     values = [float(value) for value in known.values] if known else ()
     found = bands_of(name, labels, values, closed=closed, missing=missing, other=other)
-    if not found and odd and sum(bool(interval_of(label)) for label in ranges) > 1:
+    if not found and odd and sum(map(is_range, ranges)) > 1:
         raise InputError(
             f"{name!r} has bands of a number, but the table does not say which values {listing(odd)} stands for. "
             "Write each such value in its place, or remove the row if no value has it."
