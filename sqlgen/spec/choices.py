@@ -110,9 +110,8 @@ def _banded(by: Bands, cases: Mapping[object, Case], policies: Mapping[str, obje
     keyed: dict[Level, Case] = dict(zip(keys_of(by, listed), listed.values(), strict=True))
     if len(keyed) < len(listed):
         raise InputError("a band is listed twice. Keep one.")
-    named = {
-        key: cases.get(name) if name in cases else keyed.get(keys_of(by, [name])[0]) for key, name in policies.items()
-    }
+    labels = {key: values.text(label, key) for key, label in policies.items() if not values.is_null(label)}
+    named = {key: cases[name] if name in cases else keyed.get(keys_of(by, [name])[0]) for key, name in labels.items()}
     if (if_unseen := named.get("unseen")) is not None:
         keyed = dict.fromkeys(range(by.band_count), if_unseen) | keyed
     if (if_missing := named.get("missing")) is not None:

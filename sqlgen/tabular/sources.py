@@ -12,7 +12,7 @@ from typing import BinaryIO
 
 import pyarrow as pa
 
-from sqlgen.errors import InputError
+from sqlgen.errors import InputError, option
 from sqlgen.files import StrPath, decode
 from sqlgen.model import ColumnType
 from sqlgen.tabular.delimited import DelimitedFile
@@ -33,6 +33,8 @@ def open_data(
 ) -> Iterator[DataFile]:
     """All but Parquet and UTF-8 text on disk is first copied, as one of those, to a temporary folder."""
     source = "standard input" if os.fspath(path) == "-" else os.fspath(path)
+    if decimal not in (None, ".", ","):
+        raise InputError(f"{option('decimal', decimal)}: the decimal mark is a point or a comma.")
     with TemporaryDirectory(prefix="sqlgen-") as folder:
         try:
             file, copy = _on_disk(path, Path(folder, "bytes")), Path(folder, "text")

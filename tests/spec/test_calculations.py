@@ -337,3 +337,10 @@ def test_only_rounding_error_leaves_a_grade_undecided(formula, is_decided):
 )
 def test_a_spec_is_saved_in_the_oldest_version_that_holds_it(text, version):
     assert spec_text(typed(text)).startswith(f"version: {version}\n")
+
+
+def test_the_policies_of_a_choice_among_bands_may_be_null_but_not_lists():
+    text = "values:\n  y: {by: 'cut(x, [0, 1, 2])', cases: [1, 2]%s}"
+    assert spec_of(parse_document(text % ", missing: null")) == spec_of(parse_document(text % ""))
+    with pytest.raises(sqlgen.InputError, match="missing: expected text"):
+        spec_of(parse_document(text % ", missing: [1]"))

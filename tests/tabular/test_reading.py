@@ -387,3 +387,9 @@ def test_a_decimal_mark_is_only_for_a_workbooks_text(tmp_path):
     book.save(tmp_path / "data.xlsx")
     table = read_table(tmp_path / "data.xlsx", decimal=",")
     assert table.to_pydict() == {"stored": [1.234, 2.5], "typed": [1.234, 0.125]}
+
+
+def test_a_decimal_mark_is_a_point_or_a_comma(tmp_path):
+    (tmp_path / "data.csv").write_text("x\n1;5\n")
+    with pytest.raises(InputError, match="a point or a comma"):
+        read_table(tmp_path / "data.csv", decimal=";")
