@@ -60,9 +60,8 @@ def restore_digits(model: Model, rounding: Sequence[float], frame: Frame, predic
 
     def if_matching(candidate: Model, doubts: Floats, confirming: int) -> Restored | None:
         found = linear_predictor(candidate.predictor, rows, model.offset)
-        if not could_round_to(
-            link, found, rounding_reach(model.predictor.with_parameters(doubts), rows), answers, allowance
-        ).all():
+        reach = rounding_reach(model.predictor.with_parameters(doubts), rows)
+        if not could_round_to(link, found, reach, answers, allowance).all():
             return None
         return Restored(candidate, doubts.tolist(), confirming, np.abs(inverse_link(link, found) - answers).max())
 
@@ -73,7 +72,7 @@ def restore_digits(model: Model, rounding: Sequence[float], frame: Frame, predic
     wanted = linked(link, answers, rounding_of(answers))
     target = Target((wanted.values - eta)[chosen], wanted.weights[chosen])
     solving = with_full_rank(design * (target.weights > 0)[:, None], np.arange(len(chosen)) < 0.7 * len(chosen))
-    as_printed = Fit.of(np.eye(len(steps)), Target(np.zeros(len(steps)), np.ones(len(steps))))
+    as_printed = Fit.of_design(np.eye(len(steps)))
     first = as_printed.joined(Fit.of(design, target, solving))
     final = first.joined(Fit.of(design, target, ~solving))
     for fit in (first, final):

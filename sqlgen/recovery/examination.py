@@ -7,22 +7,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sqlgen.batching import batches
 from sqlgen.errors import InputError, listing, option
 from sqlgen.model import Input
-from sqlgen.recovery.findings import Finding
-from sqlgen.recovery.identification import require_few_cells
-from sqlgen.recovery.observations import (
+from sqlgen.recovery.columns import (
     LABELS_REMEDY,
-    WORKING_CELLS,
-    Undecided,
-    coefficient_count,
     input_of,
     is_constant,
     is_identifier,
-    observe,
     require_no_stray_text,
     typed_column,
 )
+from sqlgen.recovery.findings import Finding
+from sqlgen.recovery.identification import require_few_cells
+from sqlgen.recovery.observations import WORKING_CELLS, Undecided, coefficient_count, observe
 from sqlgen.recovery.verdicts import investigate
 from sqlgen.reference import Floats
 from sqlgen.reference.rows import Mask, Positions
@@ -89,7 +87,6 @@ def _investigated(
     require_few_cells(int(answered.sum()), count)
     room = WORKING_CELLS // count // 2 + 2 * count
     chosen = answered if answered.sum() <= room else _some_rows(table, answered, inputs, room)
-    slices = [slice(first, first + room) for first in range(0, len(table), room)]
     finding, rng = None, np.random.default_rng(0)
     for attempt in range(_ROUNDS):
         seen = observe(table, answers, chosen, inputs, is_asked=is_asked)
@@ -97,16 +94,17 @@ def _investigated(
         if found is None or (chosen == answered).all():
             return found
         others = np.where(chosen, np.nan, answers)
-        errors = np.concatenate([found.errors_on(table[part], others[part]) for part in slices])
+        parts = list(zip(batches(table, room), batches(others, room), strict=True))
+        errors = np.concatenate([found.errors_on(*part) for part in parts])
         finding = replace(found, further_errors=errors[np.isfinite(others)])
         if found.is_match:
-            start, missed = found, np.concatenate([found.misses(table[part], others[part]) for part in slices])
+            start, missed = found, np.concatenate([found.misses(*part) for part in parts])
         else:  # a rare rule may have too few rows among those chosen, and then its others stand out
             squares = np.nan_to_num(errors) ** 2
             missed = (squares > _OUTLYING * squares.mean()) & (attempt == 0)
         if not missed.any():
             return finding
-        chosen = chosen | (missed & (rng.random(len(table)) * missed.sum() < _MOST_MISSED))
+        chosen = chosen | (missed & (rng.random(len(table)) < _MOST_MISSED / missed.sum()))
     return finding and replace(finding, verdict="approximate")
 
 

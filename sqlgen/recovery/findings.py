@@ -2,17 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 import pyarrow as pa
 
 from sqlgen.model import Level, Link, Predictor
-from sqlgen.recovery.breaks import Break, replaced
-from sqlgen.recovery.edges import Gap
-from sqlgen.recovery.observations import WORKING_CELLS, Effect, Observations, predictor_of, typed_table
+from sqlgen.recovery.columns import typed_table
+from sqlgen.recovery.observations import WORKING_CELLS, Effect, Observations, predictor_of
 from sqlgen.recovery.precision import could_round_to, exact_tolerance, rounding_margin, rounding_of
 from sqlgen.recovery.regression import Fit
+from sqlgen.recovery.search.breaks import Break, replaced
+from sqlgen.recovery.search.edges import Gap
 from sqlgen.reference import Floats, Rows, design_matrix, inverse_link, linear_predictor
 from sqlgen.reference.rows import Mask, Positions
 
@@ -53,7 +55,7 @@ class Finding:
     def is_match(self) -> bool:
         return self.verdict != "approximate"
 
-    @property
+    @cached_property
     def predictor(self) -> Predictor:
         return predictor_of(self.effects, self.seen.inputs).with_parameters(self.coefficients)
 

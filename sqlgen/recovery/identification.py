@@ -6,18 +6,20 @@ import numpy as np
 import pyarrow as pa
 
 from sqlgen.errors import InputError, listing, option
-from sqlgen.model import Categorical, IsMissing, Link, input_names, level_text
+from sqlgen.model import Categorical, IsMissing, Link, level_text
 from sqlgen.recovery.observations import (
     Effect,
     Observations,
     Undecided,
     coefficient_count,
     column_numbers,
+    names_in,
     predictor_of,
 )
-from sqlgen.recovery.precision import EXACT, Target
+from sqlgen.recovery.precision import EXACT
 from sqlgen.recovery.regression import Fit
-from sqlgen.reference import Floats, Rows, design_matrix, inverse_link
+from sqlgen.reference import Rows, design_matrix, inverse_link
+from sqlgen.reference.rows import Mask
 
 FEWEST_HELD_OUT = 5
 #: Beyond the coefficients: those to hold out, and as many for the search to work with.
@@ -50,14 +52,14 @@ def require_few_cells(rows: int, coefficients: int) -> None:
 
 
 def require_separate_inputs(seen: Observations, effects: Sequence[Effect]) -> None:
-    fit = Fit.of(seen.design(effects), Target(seen.answers, np.ones(len(seen))))
+    fit = Fit.of_design(seen.design(effects))
     if not len(fit.aliased):
         return
     shares = np.abs(fit.dependencies[:, 0]) * np.linalg.norm(fit.triangle[:, :-1], axis=0)
     involved = {*np.flatnonzero(shares > 1e-6 * shares.max()), fit.aliased[0]}
     tied = [effect for effect, numbers in column_numbers(effects, seen.inputs).items() if involved & set(numbers)]
     raise Undecided(
-        f"the rows do not identify the coefficients of {listing(input_names(*sum(tied, ())))}: these columns move "
+        f"the rows do not identify the coefficients of {listing(names_in(tied))}: these columns move "
         "together. Send rows in which they vary separately, as `sqlgen probe` writes them, "
         f"or leave out with {option('exclude')} one that the black box does not read."
     )
@@ -95,12 +97,9 @@ def values_seen_once(seen: Observations, effects: Sequence[Effect]) -> dict[str,
     return rows
 
 
-def lone_row_doubt(seen: Observations, effects: Sequence[Effect], leverages: Floats) -> str:
-    """A row of leverage 1 has a coefficient to itself, and would be matched whatever its answer was.
-
-    Real logs have a few rare levels, and the verdict names them. Any other such coefficient may be hiding a misfit.
-    """
-    lone = np.flatnonzero(leverages > 1 - 1e-8)
+def lone_row_doubt(seen: Observations, effects: Sequence[Effect], is_lone: Mask) -> str:
+    """Logs have a few rare levels, which the verdict names. Any other lone row may be hiding a misfit."""
+    lone = np.flatnonzero(is_lone)
     if 0 < len(lone) <= _MOST_LONE_SHARE * len(seen):
         lone = np.setdiff1d(lone, list(values_seen_once(seen, effects).values()))
     if seen.is_exhaustive or seen.is_one_line or not len(lone):

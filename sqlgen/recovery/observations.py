@@ -4,21 +4,17 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress, pairwise, product
-from typing import cast
+from itertools import pairwise, product
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from sqlgen.errors import InputError, listing, option
-from sqlgen.model import MISSING, UNSEEN, Categorical, Column, ColumnType, Factor, Input, IsMissing, Predictor, Term
-from sqlgen.model.levels import PYTHON_TYPES
-from sqlgen.numerals import NUMERAL
-from sqlgen.recovery.precision import roundest, rounding_of
+from sqlgen.errors import InputError, option
+from sqlgen.model import Categorical, Column, Factor, Input, IsMissing, Predictor, Term, input_names
+from sqlgen.recovery.columns import typed_table
+from sqlgen.recovery.precision import rounding_of
 from sqlgen.reference import Floats, Rows, design_matrix
-from sqlgen.reference.rows import ARROW_TYPES, Mask, Positions
-from sqlgen.synthetic.copula import MAX_CODES, is_numeric, looks_coded
+from sqlgen.reference.rows import Mask, Positions
 
 #: A term without its coefficients.
 Effect = tuple[Factor, ...]
@@ -26,9 +22,6 @@ Effect = tuple[Factor, ...]
 MAX_COEFFICIENTS = 2_000
 #: A fit takes no more rows than give its design this many cells. The rest of a long log only tests the result.
 WORKING_CELLS = 16_000_000
-LABELS_REMEDY = "Send the probability or score behind the label, such as predict_proba(frame)[:, 1]."
-
-_FEWEST_IDENTIFIERS = 50
 
 
 class Undecided(InputError):
@@ -79,19 +72,28 @@ class Observations:
     def unrounded(self) -> "Observations":
         return replace(self, rounding=np.zeros(len(self)))
 
-    def take(self, positions: Positions) -> "Observations":
-        table, answers, rounding = self.table.take(positions), self.answers[positions], self.rounding[positions]
-        return replace(self, table=table, answers=answers, rounding=rounding, positions=self.positions[positions])
+    def only(self, chosen: Mask) -> "Observations":
+        table, answers, rounding = self.table.filter(chosen), self.answers[chosen], self.rounding[chosen]
+        return replace(self, table=table, answers=answers, rounding=rounding, positions=self.positions[chosen])
 
     def design(self, effects: Sequence[Effect]) -> Floats:
-        """The intercept's column, then each effect's."""
-        return design_matrix(predictor_of(effects, self.inputs), self.rows)
+        """The intercept's column, then each effect's. Stored by column, as a factorisation wants it."""
+        return np.vstack([np.ones(len(self)), *(self.columns(effect).T for effect in effects)]).T
 
     def columns(self, effect: Effect) -> Floats:
-        if effect in self._columns:
-            return self._columns[effect]
-        columns = self.design([effect])[:, 1:]
-        return self._columns.setdefault(effect, columns) if len(effect) == 1 else columns
+        """A search meets each factor many times, and most pairs only once."""
+        if len(effect) > 1:
+            first, rest = self.columns(effect[:1]), self.columns(effect[1:])
+            return (first[:, :, None] * rest[:, None, :]).reshape(len(self), -1)
+        if (columns := self._columns.get(effect)) is None:
+            alone = replace(predictor_of([effect], self.inputs), intercept=None)
+            columns = self._columns[effect] = design_matrix(alone, self.rows)
+        return columns
+
+
+def names_in(effects: Sequence[Effect]) -> list[str]:
+    """The inputs that the effects read."""
+    return input_names(*(factor for effect in effects for factor in effect))
 
 
 def width(effect: Effect, inputs: Mapping[str, Input]) -> int:
@@ -120,12 +122,11 @@ def predictor_of(effects: Sequence[Effect], inputs: Mapping[str, Input]) -> Pred
 def main_effects(inputs: Mapping[str, Input]) -> list[Effect]:
     effects: list[Effect] = []
     for name, source in inputs.items():
-        if source.type == "text":
-            effects += [(Categorical(name),)] * (len(source.levels) > 1)
-        else:
-            # Where the values present are all alike, only their absence can matter.
-            effects += [(Column(name),)] * (len(source.levels) != 1)
-            effects += [(IsMissing(name),)] * (source.missing is not None)
+        is_text = source.type == "text"
+        if len(source.levels) != 1:  # where the values present are all alike, only their absence can matter
+            effects.append((Categorical(name) if is_text else Column(name),))
+        if source.missing is not None and not is_text:
+            effects.append((IsMissing(name),))
     return effects
 
 
@@ -139,106 +140,6 @@ def coefficient_count(inputs: Mapping[str, Input]) -> int:
             f"Leave out columns that are not inputs with {option('exclude')}; {widest.name!r} needs the most."
         )
     return count
-
-
-def plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """A column without Arrow's special layouts, and with NULL for NaN."""
-    kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
-    if kind in (pa.large_string(), pa.string_view()) or pa.types.is_decimal(kind):
-        if pa.types.is_dictionary(column.type):
-            column = column.cast(pa.dictionary(pa.int32(), pa.string()))
-        column = column.cast(pa.string())
-        return column.cast(pa.float64()) if pa.types.is_decimal(kind) else column
-    column = column.cast(kind)
-    has_nan = pa.types.is_floating(kind) and pc.any(pc.is_nan(column)).as_py()
-    return pc.if_else(pc.is_nan(column), None, column) if has_nan else column
-
-
-def typed_table(table: pa.Table) -> pa.Table:
-    return pa.table({name: typed_column(name, table[name]) for name in table.column_names})
-
-
-def typed_column(name: str, column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """The column as numbers, integers, booleans or text."""
-    column = plain_input(name, column)
-    if is_numeric(column.type):
-        return column.cast(pa.int64() if pa.types.is_integer(column.type) else pa.float64())
-    return column if column.type == pa.bool_() else column.cast(pa.string())
-
-
-def plain_input(name: str, column: pa.ChunkedArray) -> pa.ChunkedArray:
-    column = plain(column)
-    if pa.types.is_nested(column.type):
-        raise InputError(f"column {name!r} holds values of type {column.type}. Leave it out with {option('exclude')}.")
-    if pa.types.is_floating(column.type) and pc.any(pc.is_inf(column)).as_py():
-        raise InputError(f"column {name!r} holds an infinite value. Remove those rows.")
-    return column
-
-
-def input_of(name: str, column: pa.ChunkedArray, asked: Input | None = None) -> Input:
-    """The input that a column of a `typed_table` stands for. NULL gets a coefficient of its own.
-
-    `asked` has the range and codes of the ordinary probes, if sqlgen chose the rows. Any other code is UNSEEN.
-    """
-    kind = cast(ColumnType, next(kind for kind, arrow in ARROW_TYPES.items() if arrow == column.type))
-    present = column.drop_null()
-    is_plainly_continuous = is_numeric(column.type) and len(present[:500].unique()) > MAX_CODES
-    values = present if is_plainly_continuous else present.unique()
-    if asked and asked.range:
-        codes = tuple(compress(asked.levels, pc.is_in(pa.array(asked.levels, column.type), values).to_pylist()))
-        levels = (*codes, UNSEEN) if 0 < len(codes) < len(values) else codes
-    elif kind in ("text", "boolean") or len(values) == 1 or looks_coded(len(values), len(column)):
-        levels = tuple(sorted(dict.fromkeys(values.sort().to_pylist()), key=lambda level: level == UNSEEN))
-    else:
-        levels = ()
-    unseen = UNSEEN if asked and UNSEEN in levels else None
-    if kind == "text" and column.null_count:
-        return Input(name, kind, levels=tuple(dict.fromkeys([*levels, MISSING])), missing=MISSING, unseen=unseen)
-    ends = (float(pc.min(values).as_py()), float(pc.max(values).as_py())) if is_numeric(column.type) else None
-    usual, missing = asked.range if asked else ends, None
-    if column.null_count and levels:
-        missing = levels[(len(levels) - 1) // 2]
-    elif column.null_count and usual and ends:
-        missing = PYTHON_TYPES[kind](roundest(*np.clip(np.quantile(usual, [0.25, 0.75]), *ends).tolist())[0])
-    return Input(name, kind, "", levels, usual, missing, unseen, confirmed=ends)
-
-
-def is_constant(column: pa.ChunkedArray) -> bool:
-    return all(pc.count_distinct(part, mode="all").as_py() <= 1 for part in (column[:100], column))
-
-
-def is_identifier(column: pa.ChunkedArray) -> bool:
-    """Whether a column of a `typed_table` holds keys, names or dates, which nobody would fit level by level."""
-    if not pa.types.is_string(column.type) or (count := len(values := column.unique())) < _FEWEST_IDENTIFIERS:
-        return False
-    is_dated = pc.all(pc.match_substring_regex(values, r"^\d{4}-\d\d-\d\d")).as_py()
-    return bool(is_dated or count >= 0.9 * len(column))
-
-
-def require_no_stray_text(name: str, column: pa.ChunkedArray) -> None:
-    """One cell such as #REF! makes text of a column of numbers, which would then pass for an identifier."""
-    if 0 < len(strays := _not_numbers(column)) <= len(column) / 10:
-        raise InputError(
-            f"column {name!r} holds numbers, but also {listing(strays.unique().to_pylist(), 4)}. "
-            f"Correct those cells, or leave the column out with {option('exclude')} if it is not an input."
-        )
-
-
-def _not_numbers(texts: pa.ChunkedArray) -> pa.ChunkedArray:
-    return texts.filter(pc.invert(pc.match_substring_regex(texts, "|".join(NUMERAL.values()))))
-
-
-def numeric_answers(column: pa.ChunkedArray) -> Floats:
-    """The answers as doubles, with NaN where there is none."""
-    column = plain(column)
-    if not is_numeric(column.type) and column.null_count < len(column):
-        are_labels = len(column.drop_null().unique()) <= len(column) / 2
-        remedy = LABELS_REMEDY if are_labels else "Send plain numbers, with no unit or symbol."
-        strays = _not_numbers(column) if pa.types.is_string(column.type) else column
-        values = (strays if len(strays) else column).drop_null().unique().to_pylist()
-        raise InputError(f"the answers are class labels or text, not scores: {listing(values, 4)}. {remedy}")
-    answers: Floats = column.cast(pa.float64(), safe=False).to_numpy()
-    return np.where(np.isfinite(answers), answers, np.nan)
 
 
 def observe(

@@ -1,5 +1,6 @@
 """A picture of a recovery: the surrogate against the black box, and its errors by input."""
 
+import math
 from pathlib import Path
 
 import numpy as np
@@ -40,7 +41,7 @@ def save_plot(finding: Finding, path: StrPath) -> None:
         _scatter(axes, finding, values[name], errors)
         if not seen.inputs[name].range:
             labels = [level_text(level)[:14] for level in seen.inputs[name].levels]
-            step = -(-len(labels) // _MOST_LABELS)
+            step = math.ceil(len(labels) / _MOST_LABELS)
             axes.set_xticks(range(0, len(labels), step), labels[::step], rotation=90 * (len("".join(labels)) > 40))
     with open_output(path) as stream:
         figure.savefig(stream, format=Path(path).suffix[1:].lower(), dpi=100)

@@ -9,7 +9,7 @@ from scipy import linalg
 from sqlgen.recovery.precision import Target
 from sqlgen.reference import Floats
 from sqlgen.reference.rows import Mask, Positions
-from sqlgen.synthetic.selection import DEPENDENT, independent_columns, select_rows, triangle_of
+from sqlgen.synthetic.selection import DEPENDENT, independent_columns, select_rows, triangle_of, weighted_triangle
 
 #: A fit with fewer rows to spare could match anything.
 FEWEST_SPARE_ROWS = 3
@@ -24,11 +24,13 @@ class Fit:
 
     @classmethod
     def of(cls, design: Floats, target: Target, rows: Mask | slice = slice(None)) -> "Fit":
-        design, target = design[rows], Target(target.values[rows], target.weights[rows])
-        weighted = np.empty((len(design), design.shape[1] + 1), order="F")
-        weighted[:, :-1], weighted[:, -1] = design, target.values
-        weighted *= target.weights[:, None]
-        return cls(triangle_of(weighted), int(np.count_nonzero(target.weights)))
+        weights = target.weights[rows]
+        return cls(weighted_triangle(design[rows], target.values[rows], weights), int(np.count_nonzero(weights)))
+
+    @classmethod
+    def of_design(cls, design: Floats) -> "Fit":
+        """Unweighted, to zeros. It shows which columns depend on others."""
+        return cls.of(design, Target(np.zeros(len(design)), np.ones(len(design))))
 
     def joined(self, other: "Fit") -> "Fit":
         """The fit to the rows of both."""
@@ -77,9 +79,17 @@ class Fit:
         return np.asarray(self.root @ (self.triangle[:, :-1] @ self.root).T @ self.triangle[:, self.aliased])
 
     def variance_factors(self, design: Floats) -> Floats:
-        """Of the fitted value of each row. Times the squared weight of a fitted row, it is that row's leverage."""
+        """Of the fitted value of each row."""
         coordinates = design @ self.root
         return np.asarray(np.einsum("ij,ij->i", coordinates, coordinates))
+
+    def residuals(self, design: Floats, target: Target) -> Floats:
+        """Each times its weight."""
+        return np.asarray((target.values - design @ self.coefficients) * target.weights)
+
+    def lone_rows(self, design: Floats, target: Target) -> Mask:
+        """Those of leverage 1. Each has a coefficient to itself, and would be matched whatever its answer was."""
+        return np.asarray(self.variance_factors(design) * target.weights**2 > 1 - 1e-8)
 
     def explained_by(self, columns: Positions) -> tuple[float, int]:
         """How far `squares` would rise without these columns, and how many of them are kept."""
@@ -92,7 +102,7 @@ class Fit:
 
 def with_full_rank(design: Floats, chosen: Mask) -> Mask:
     """The chosen rows, and as few others as will give them the rank of the whole design."""
-    fit = Fit.of(design[chosen], Target(np.zeros(chosen.sum()), np.ones(chosen.sum())))
+    fit = Fit.of_design(design[chosen])
     if not len(fit.aliased) or chosen.all():
         return chosen
     # What the other rows hold in each aliased column, beyond the combination of kept columns that it is so far.

@@ -10,6 +10,7 @@ from sqlgen.errors import CheckError, InputError, listing, option
 from sqlgen.model import MISSING, UNSEEN, Categorical, input_names
 from sqlgen.recovery.findings import Finding
 from sqlgen.recovery.identification import values_seen_once
+from sqlgen.recovery.observations import names_in
 from sqlgen.recovery.precision import linked
 from sqlgen.recovery.writing import Recovered
 from sqlgen.synthetic.copula import MAX_CODES
@@ -64,13 +65,10 @@ def _open_gaps(finding: Finding) -> Iterator[str]:
 def _unasked_numbers(finding: Finding) -> Iterator[str]:
     """Of the model's whole-number inputs with a small range, the first that has values with no row."""
     seen = finding.seen
-    for name in input_names(*(factor for effect in finding.effects for factor in effect)):
+    for name in names_in(finding.effects):
         low, high = seen.inputs[name].range or (0, 0)
-        if (
-            seen.inputs[name].type == "integer"
-            and high - low <= _SMALL_RANGE
-            and (Categorical(name),) not in finding.effects
-        ):
+        is_coded = (Categorical(name),) in finding.effects
+        if seen.inputs[name].type == "integer" and high - low <= _SMALL_RANGE and not is_coded:
             unasked = np.setdiff1d(np.arange(low, high + 1), seen.rows.numbers(name)).astype(int).tolist()
             if unasked:
                 yield f"No row has {name} at {listing(unasked, 4)}, so a special rule for such a value would not show."
@@ -107,7 +105,7 @@ def report_left_out(finding: Finding) -> None:
 
 
 def require_exact(finding: Finding, result: Recovered, *, is_sql: bool) -> None:
-    hint = " If the SQL's text holds the whole model, `sqlgen import` reads it exactly." * is_sql
+    hint = " If the SQL's text holds the whole model, `sqlgen import` reads it exactly." if is_sql else ""
     if finding.doubt:
         raise InputError(f"{finding.doubt} With {option('approximate', True)}, the closest model is written as it is.")
     if finding.departure:
@@ -131,10 +129,11 @@ def report(finding: Finding, result: Recovered) -> None:
     notes.info(f"Link: {finding.link}. Terms: {listing(term.label for term in result.terms()) or 'none'}.")
     if unused := [name for name in finding.seen.inputs if name not in result.inputs]:
         notes.info(f"No effect was found for {listing(unused)}.")
-    if spans := [
-        f"{n} {s.span_text(s.confirmed)}" for n, s in result.inputs.items() if s.confirmed and finding.is_match
-    ]:
-        notes.info(f"Confirmed for {', '.join(spans[:6])}{', ...' * (len(spans) > 6)}, and not beyond.")
+    spans = [
+        f"{name} {source.span_text(source.confirmed)}" for name, source in result.inputs.items() if source.confirmed
+    ]
+    if spans and finding.is_match:
+        notes.info(f"Confirmed for {', '.join(spans[:6])}{', ...' if len(spans) > 6 else ''}, and not beyond.")
     if finding.rival_links and any(source.range for source in result.inputs.values()):
         rivals = listing(map(str, finding.rival_links))
         notes.warning(f"These rows fit {rivals} too. Wider ranges would tell the links apart.")

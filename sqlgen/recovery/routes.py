@@ -2,24 +2,26 @@
 
 import os
 from collections.abc import Callable, Collection, Mapping
-from importlib.util import find_spec
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from sqlgen.errors import InputError, listing, option
 from sqlgen.files import StrPath
-from sqlgen.recovery.black_boxes import function_box, sql_box
-from sqlgen.recovery.challenges import Challenges
-from sqlgen.recovery.confirmation import Confirmation
+from sqlgen.recovery.asking.black_boxes import BlackBox, function_box, sql_box
+from sqlgen.recovery.asking.challenges import Challenges
+from sqlgen.recovery.asking.confirmation import Confirmation
+from sqlgen.recovery.asking.inquiry import Inquiry
+from sqlgen.recovery.asking.mentions import Mentions
+from sqlgen.recovery.asking.questioning import first_finding
+from sqlgen.recovery.columns import numeric_answers
 from sqlgen.recovery.examination import examine
 from sqlgen.recovery.findings import Finding
 from sqlgen.recovery.identification import MAX_CELLS
-from sqlgen.recovery.inquiry import Inquiry
-from sqlgen.recovery.observations import numeric_answers
-from sqlgen.recovery.probes import PROBE_ID, Space, columns_except
-from sqlgen.recovery.questioning import first_finding
+from sqlgen.recovery.probes.descriptions import PROBE_ID, columns_except
+from sqlgen.recovery.probes.space import Space
 from sqlgen.recovery.reports import description, report, report_left_out, require_exact
 from sqlgen.recovery.writing import Recovered, recovered
 from sqlgen.synthetic.samples import random_generator
@@ -57,38 +59,29 @@ def recover(
     Unless `approximate` is true, a model that is not exact raises CheckError.
     `plot` names an image of the fit, which is drawn whatever the verdict.
     """
+    sql = sql if sql and sql.strip() else None
     if (source is None) == (sql is None):
         raise InputError(
             f"give one black box: scored rows with {option('target')}, or {option('sql')} with {option('like')} "
-            f"or {option('inputs', flag='--input')}."
+            f"or {option('inputs')}."
         )
     if url is not None and sql is None:
         raise InputError(f"{option('url')} is where {option('sql')} runs. Give both, or neither.")
-    _require_plottable(plot)
+    if plot is not None and Path(plot).suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"{option('plot', os.fspath(plot))}: give a name that ends in .png, .svg or .pdf.")
     if sql is None and not callable(source):
         given = {"like": like is not None, "inputs": inputs, "rows": rows, "budget": budget, "correlated": correlated}
         if keyword := next((keyword for keyword, value in given.items() if value), None):
-            spelt = option(keyword, flag="--input" * (keyword == "inputs"))
-            raise InputError(f"{spelt} is for making probes, but these rows are scored. Leave it out.")
+            raise InputError(f"{option(keyword)} is for making probes, but these rows are scored. Leave it out.")
         finding, queries = _from_log(source, target, exclude)
     else:
         space = Space.of(like, inputs, exclude, correlated)
-        first = space.usual_rows if rows is None else rows
-        budget = max(DEFAULT_BUDGET, 4 * first + _BUDGET_AN_INPUT * len(space.inputs)) if budget is None else budget
-        space.require_room(first, "rows")
-        space.require_room(min(first, budget), "budget")
-        budget = min(budget, MAX_CELLS // space.coefficients // 2 + first)  # NULLs and new levels add coefficients
         box = (
-            function_box(source, like, target)
-            if callable(source)
-            else sql_box(sql or "", url, table, target, space.names)
+            sql_box(sql, url, table, target, space.names)
+            if sql
+            else function_box(cast(Callable[..., Any], source), like, target)
         )
-        with np.errstate(all="ignore"), box as (ask, mentions), progress("Asking the black box") as show_progress:
-            inquiry = Inquiry(ask, space, budget, random_generator(seed), show_progress)
-            finding = first_finding(inquiry, first)
-            if finding.is_match:
-                finding = Confirmation(inquiry, finding, challenges=Challenges(space, mentions)).run()
-        queries = inquiry.spent
+        finding, queries = _from_box(box, space, rows, budget, seed)
     result = recovered(finding, name, queries, description(finding, queries))
     if plot is not None:
         from sqlgen.recovery.plots import save_plot
@@ -101,11 +94,24 @@ def recover(
     return result
 
 
-def _require_plottable(plot: StrPath | None) -> None:
-    if plot is not None and find_spec("matplotlib") is None:
-        raise InputError(f"{option('plot')} needs matplotlib. In sqlgen's clone, run: pip install '.[plot]'")
-    if plot is not None and Path(plot).suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise InputError(f"{option('plot', os.fspath(plot))}: give a name that ends in .png, .svg or .pdf.")
+def _from_box(
+    box: AbstractContextManager[tuple[BlackBox, Mentions]],
+    space: Space,
+    rows: int | None,
+    budget: int | None,
+    seed: int,
+) -> tuple[Finding, int]:
+    first = space.usual_rows if rows is None else rows
+    budget = max(DEFAULT_BUDGET, 4 * first + _BUDGET_AN_INPUT * len(space.inputs)) if budget is None else budget
+    space.require_room(first, "rows")
+    space.require_room(min(first, budget), "budget")
+    budget = min(budget, MAX_CELLS // space.coefficients // 2 + first)  # NULLs and new levels add coefficients
+    with np.errstate(all="ignore"), box as (ask, mentions), progress("Asking the black box") as show_progress:
+        inquiry = Inquiry(ask, space, budget, random_generator(seed), show_progress)
+        finding = first_finding(inquiry, first)
+        if finding.is_match:
+            finding = Confirmation(inquiry, finding, challenges=Challenges(space, mentions)).run()
+    return finding, inquiry.spent
 
 
 def _from_log(source: Frame | StrPath, target: str | None, exclude: Collection[str]) -> tuple[Finding, int]:

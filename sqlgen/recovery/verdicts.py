@@ -7,24 +7,25 @@ import numpy as np
 
 from sqlgen.model import Link
 from sqlgen.recovery import identification
-from sqlgen.recovery.approximation import closest
-from sqlgen.recovery.breaks import Break, replaced
-from sqlgen.recovery.edges import Gap, edges_in, gaps_of
-from sqlgen.recovery.effects import is_main, pruned, with_main_effects
-from sqlgen.recovery.exact_search import settled_trials
 from sqlgen.recovery.findings import Finding, Verdict
 from sqlgen.recovery.identification import FEWEST_HELD_OUT
 from sqlgen.recovery.observations import Effect, Observations, columns_of, main_effects
 from sqlgen.recovery.precision import could_round_to, exact_tolerance, is_within_rounding, linked, rounding_margin
 from sqlgen.recovery.regression import Fit, with_full_rank
-from sqlgen.recovery.simplification import simplified
-from sqlgen.recovery.trials import Trial, least_variance
+from sqlgen.recovery.search.additions import is_main, pruned, with_main_effects
+from sqlgen.recovery.search.approximation import closest
+from sqlgen.recovery.search.breaks import Break, replaced
+from sqlgen.recovery.search.edges import Gap, edges_in, gaps_of
+from sqlgen.recovery.search.exact import settled_trials
+from sqlgen.recovery.search.simplification import simplified
+from sqlgen.recovery.search.trials import Trial, least_variance
 from sqlgen.reference import Floats, inverse_link
 from sqlgen.reference.rows import Mask
 
 _HELD_OUT_SHARE = 0.2
 SEARCH_ROWS = 3_000
 _SEARCHES = 3
+_WORST_ROWS = 100
 
 
 @np.errstate(all="ignore")
@@ -39,7 +40,7 @@ def investigate(seen: Observations, start: Finding | None, *, approximately: boo
     training, searched = _split(seen, mains)
     effects, link = mains, None
     if start is None:
-        identification.require_separate_inputs(seen.take(np.flatnonzero(searched)), mains)
+        identification.require_separate_inputs(seen.only(searched), mains)
     else:
         missed = start.misses(seen.table, seen.answers)
         searched |= (missed & (np.cumsum(missed) <= SEARCH_ROWS)) | np.isin(seen.positions, start.searched)
@@ -48,7 +49,7 @@ def investigate(seen: Observations, start: Finding | None, *, approximately: boo
         seen = seen.unrounded if start.verdict == "exact" else seen
     near_misses: list[Finding] = []
     for _ in range(_SEARCHES):
-        trials = settled_trials(seen.take(np.flatnonzero(searched)), effects, link)
+        trials = settled_trials(seen.only(searched), effects, link)
         # A rule worth one point must not pass for rounding, once most answers are known to have none.
         seen = seen.unrounded if trials and not trials[0].seen.rounding.any() else seen
         missed = np.zeros(len(seen), dtype=bool)
@@ -57,14 +58,17 @@ def investigate(seen: Observations, start: Finding | None, *, approximately: boo
                 rivals = dict.fromkeys(rival.link for rival in trials if rival.link != finding.link)
                 return replace(finding, rival_links=list(rivals), searched=seen.positions[searched])
             # An effect too rare to show among the rows searched may be found once its rows are among them.
-            missed[np.argsort(-np.nan_to_num(np.abs(finding.predictions - seen.answers), nan=np.inf))[:100]] = True
+            missed[np.argsort(-np.nan_to_num(np.abs(finding.predictions - seen.answers), nan=np.inf))[:_WORST_ROWS]] = (
+                True
+            )
             near_misses.append(finding)
-        if not (missed := missed & training & ~searched).any():
+        missed &= training & ~searched
+        if not missed.any():
             break
         searched, effects, link = searched | missed, list(trials[0].effects), trials[0].link
     if not approximately:
         return None
-    best = closest(seen.take(np.flatnonzero(searched)), seen.take(np.flatnonzero(training)), mains)
+    best = closest(seen.only(searched), seen.only(training), mains)
     predictions = inverse_link(best.link, seen.design(best.effects) @ best.coefficients)
     held_out = _held_out(seen, training)
     smooth = Finding(seen, best.link, best.effects, best.coefficients, best.fit, "approximate", held_out, predictions)
@@ -123,7 +127,7 @@ def _tested(
     if verdict != "approximate":
         doubt = (
             doubt
-            or identification.lone_row_doubt(seen, effects, final.variance_factors(design) * target.weights**2)
+            or identification.lone_row_doubt(seen, effects, final.lone_rows(design, target))
             or identification.held_out_doubt(seen, int(np.count_nonzero(target.weights[held_out])))
             or identification.vagueness_doubt(seen, link, effects, final)
         )

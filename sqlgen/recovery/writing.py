@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 from scipy.optimize import brentq
@@ -21,10 +21,10 @@ from sqlgen.model import (
     call,
     input_names,
 )
-from sqlgen.recovery.breaks import Break, break_of, breaks_in
 from sqlgen.recovery.findings import Finding, Verdict
 from sqlgen.recovery.observations import Effect, column_numbers, predictor_of
 from sqlgen.recovery.precision import rounding_margin
+from sqlgen.recovery.search.breaks import Break, break_of, breaks_in
 from sqlgen.reference import Floats, Rows, design_matrix
 
 
@@ -124,12 +124,9 @@ class _Writer:
             yield from (Term((call("==", x, c),), {(): _short(v)}) for c, v in zip(codes, extra, strict=True))
             return
         extra[: len(specials)] = [value - total(other, code) for code, value in zip(specials, extra, strict=False)]
-        for parts, own, more in ((main, specials, extra), (other, (), [0.0] * has_bin))[: 1 + bool(other)]:
-            closed = "right" if parts and parts[0].function == ">" else "left"
-            edges = (-math.inf, *(step.place for step in parts), math.inf)
-            values = [*np.cumsum([0.0, *(jumps[step] for step in parts)]).tolist(), *more]
-            bands = Bands(x, edges, closed, specials=own, missing=has_bin)  # type: ignore[arg-type]
-            yield Term((bands,), {(key,): _short(value) for key, value in enumerate(values)})
+        yield _banded(x, {step: jumps[step] for step in main}, specials, extra, has_bin)
+        if other:
+            yield _banded(x, {step: jumps[step] for step in other}, (), [0.0] if has_bin else [], has_bin)
 
     def _special_codes(self, source: Input, steps: list[Break]) -> dict[float, tuple[Break, Break]]:
         """Each value that has a step on either side. A whole number may well be a band, unless they cancel."""
@@ -162,15 +159,15 @@ class _Writer:
             values += [float(f"{root:.{digits}e}") for digits in range(16)]
         differences = contrasts(values)
         margins = rounding_margin(np.sum((differences @ self.finding.fit.root[columns]) ** 2, axis=1))
-        for at in np.flatnonzero(np.abs(differences @ self.finding.coefficients[columns]) <= margins)[:1]:
-            is_whole = source.type == "integer" and values[at].is_integer()
-            self.inputs[source.name] = replace(
-                source if is_whole else number[source.name],
-                levels=(),
-                unseen=None,
-                missing=int(values[at]) if is_whole else values[at],
-            )
-            self._take((IsMissing(source.name),))
+        scores_alike = np.abs(differences @ self.finding.coefficients[columns]) <= margins
+        if not scores_alike.any():
+            return
+        value = values[scores_alike.argmax()]
+        if source.type == "integer" and value.is_integer():
+            self.inputs[source.name] = replace(source, levels=(), unseen=None, missing=int(value))
+        else:
+            self.inputs[source.name] = replace(number[source.name], missing=value)
+        self._take((IsMissing(source.name),))
 
     def _cancel(self, *effects: Effect) -> bool:
         columns = [self.numbers[effect][0] for effect in effects]
@@ -182,6 +179,15 @@ class _Writer:
 
     def _add(self, *terms: Term) -> None:
         self.terms |= {term.factors: term for term in terms}
+
+
+def _banded(x: Column, jumps: dict[Break, float], codes: tuple[float, ...], extra: list[float], has_bin: bool) -> Term:
+    """Steps that are closed on one side. `extra` has the coefficients of the special codes and the missing bin."""
+    edges = (-math.inf, *(step.place for step in jumps), math.inf)
+    is_right = any(step.function == ">" for step in jumps)
+    bands = Bands(x, edges, "right" if is_right else "left", specials=codes, missing=has_bin)
+    values = [*accumulate(jumps.values(), initial=0.0), *extra]
+    return Term((bands,), {(key,): _short(value) for key, value in enumerate(values)})
 
 
 def _short(value: float) -> float:
@@ -201,7 +207,7 @@ def _with_reference(term: Term, inputs: dict[str, Input]) -> Term:
 
 def _declared(source: Input, is_categorical: bool, finding: Finding) -> Input:
     if is_categorical or source.type == "boolean":
-        return replace(source, range=None, confirmed=None, levels=source.levels * is_categorical)
+        return replace(source, range=None, confirmed=None, levels=source.levels if is_categorical else ())
     source = replace(source, levels=(), unseen=None, valid=finding.valid.get(source.name))
     # Steps between whole numbers say nothing of fractions, so the input stays whole.
     has_steps = any(step.name == source.name and step.is_step for step in breaks_in(finding.effects))

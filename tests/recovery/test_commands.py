@@ -65,6 +65,11 @@ def test_probes_follow_the_correlation_on_request(options, correlation):
     assert frame.notna().all(axis=None)
 
 
+def test_probes_take_a_sequence_of_dates():
+    days = probes("--input=day=2024-01-01:2024-01-15:7", *INPUTS).day
+    assert set(days) == {"2024-01-01", "2024-01-08", "2024-01-15"}
+
+
 def test_the_script_loads(engine):
     engine.execute(run("probe", *INPUTS, "--dialect", engine.dialect, "--table", "asked", "--replace").stdout)
     stored = engine.query("SELECT * FROM asked ORDER BY probe_id").to_pandas()
@@ -72,7 +77,12 @@ def test_the_script_loads(engine):
 
 
 @pytest.mark.parametrize(
-    "sql", [f"{EXPRESSION} -- churn", f"-- churn\nSELECT *, {EXPRESSION} AS churn FROM probes ORDER BY age;"]
+    "sql",
+    [
+        f"{EXPRESSION} -- churn",
+        f"{EXPRESSION} as churn,",
+        f"-- churn\nSELECT *, {EXPRESSION} AS churn FROM probes ORDER BY age;",
+    ],
 )
 @pytest.mark.parametrize("on_server", [False, True])
 def test_sql_is_a_black_box(sql, on_server, request):
@@ -89,7 +99,10 @@ def test_sql_is_a_black_box(sql, on_server, request):
         (["probe", *INPUTS, "--rows", 5], "from 14 to"),
         (["probe", *INPUTS, "--correlated"], "follows a sample"),
         (["probe", "--like", PENGUINS, "--exclude", "specie"], "Did you mean 'species'"),
+        (["probe", "--input", "Probe_ID=0:1"], "numbers the probes"),
         (["recover"], "give one black box"),
+        (["recover", "--sql", " ", *INPUTS], "give one black box"),
+        (["recover", "--sql", "[age, age]", *INPUTS], "one plain number"),
         (["recover", PENGUINS], "--target"),
         (["recover", PENGUINS, "--target", "species"], "class labels"),
         (["recover", "--sql", "2 * height", *INPUTS], "height"),

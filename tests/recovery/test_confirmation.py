@@ -65,6 +65,23 @@ def test_sql_keeps_its_meaning_on_rows_unlike_the_sample(sql):
     np.testing.assert_allclose(sqlgen.score(model, ODD)["prediction"], in_duckdb(sql, ODD), rtol=1e-9, atol=1e-9)
 
 
+def test_a_rule_that_needs_two_values_beyond_the_ranges_is_found():
+    sql = "0.1 * age + CASE WHEN age < 16 AND income > 140000 THEN 1 ELSE 0 END"
+    model = sqlgen.recover(sql=sql, like=SAMPLE)
+    rows = {"age": [15, 15, 16], "income": [140_000, 140_001, 140_001]}
+    assert list(sqlgen.score(model, rows)["prediction"]) == pytest.approx([1.5, 2.5, 1.6])
+
+
+@pytest.mark.parametrize(
+    ("rule", "level"), [("WHEN LENGTH(region) = 0 THEN 5", ""), ("WHEN region = 'east' THEN NULL", "east")]
+)
+def test_a_level_with_its_own_rule_does_not_take_the_else(rule, level):
+    sql = f"0.1 * age + CASE {rule} WHEN region = 'south' THEN 2 ELSE 1 END"
+    model = sqlgen.recover(sql=sql, like=SAMPLE, budget=1000)
+    scores = sqlgen.score(model, {"age": [10, 10], "region": ["south", level]})["prediction"]
+    np.testing.assert_allclose(scores, [3, np.nan])
+
+
 def test_the_spec_records_where_it_was_confirmed(tmp_path):
     sqlgen.save(sqlgen.recover(sql="0.05 * COALESCE(age, 40)", inputs={"age": (18, 90)}), tmp_path / "model.yaml")
     age = sqlgen.load(tmp_path / "model.yaml").inputs["age"]

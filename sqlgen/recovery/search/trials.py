@@ -8,11 +8,11 @@ from functools import cached_property
 import numpy as np
 
 from sqlgen.model import Link
-from sqlgen.recovery.breaks import Candidate, breaks_in, candidates, without_weak_breaks
-from sqlgen.recovery.effects import MAX_ADDED, Addition, best_addition, pruned, with_effect
 from sqlgen.recovery.observations import Effect, Observations
 from sqlgen.recovery.precision import Target, is_within_rounding, linked, rounding_margin
 from sqlgen.recovery.regression import FEWEST_SPARE_ROWS, Fit
+from sqlgen.recovery.search.additions import MAX_ADDED, Addition, best_addition, pruned, with_effect
+from sqlgen.recovery.search.breaks import Candidate, breaks_in, candidates, without_weak_breaks
 from sqlgen.reference import Floats, inverse_link
 
 COMMON_LINKS = ("identity", "logit", "log")
@@ -68,14 +68,12 @@ class Trial:
             return True
         return self.fit.spare_rows >= FEWEST_SPARE_ROWS + self.is_tuned and bool(np.isfinite(self.fit.squares))
 
-    @property
+    @cached_property
     def is_settled(self) -> bool:
         if not is_within_rounding(self.fit.squares, self.fit.spare_rows):
             return False
-        misses = np.abs(self.target.values - self.design @ self.fit.coefficients)
-        return bool(
-            ((misses - rounding_margin(self.fit.variance_factors(self.design))) * self.target.weights <= 1).all()
-        )
+        margins = rounding_margin(self.fit.variance_factors(self.design)) * self.target.weights
+        return bool((np.abs(self.fit.residuals(self.design, self.target)) <= 1 + margins).all())
 
     @cached_property
     def pruned(self) -> "Trial":
@@ -109,7 +107,7 @@ class Trial:
         return best_addition(self.seen, self.effects, self.design, self.target, self.fit)
 
     def breaks(self, *, bends: bool) -> list[Candidate]:
-        residuals = (self.target.values - self.design @ self.fit.coefficients) * self.target.weights
+        residuals = self.fit.residuals(self.design, self.target)
         return candidates(self.seen, self.effects, self.target.weights, residuals, bends=bends)
 
     @property

@@ -6,7 +6,7 @@ finds weak come out again. A step in the wrong place gives way to its neighbour 
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -68,9 +68,10 @@ def candidates(
         repeats = (np.bincount(codes) > 1) | seen.is_one_line
         own = (part for part in present if part.name == name)
         cuts = {int(np.searchsorted(values, part.place, "right" if part.function == ">" else "left")) for part in own}
-        for s in (slice(*ends) for ends in pairwise(sorted({0, *cuts, len(values)}))):
-            jumps = list(_jumps(name, values[s], sums[s], masses[s], repeats[s]))
-            found += [*jumps, *_turns(name, values[s], sums[s], masses[s])] if bends else jumps
+        for band in starmap(slice, pairwise(sorted({0, *cuts, len(values)}))):
+            found += _jumps(name, values[band], sums[band], masses[band], repeats[band])
+            if bends:
+                found += _turns(name, values[band], sums[band], masses[band])
     return sorted(found, reverse=True)
 
 
@@ -109,7 +110,7 @@ def _explained(moments: Floats) -> Floats:
 
 
 def _finite(gains: Floats) -> Floats:
-    return np.asarray(np.nan_to_num(gains, posinf=0, neginf=0))
+    return np.where(np.isfinite(gains), gains, 0.0)
 
 
 def without_weak_breaks(

@@ -1,7 +1,7 @@
 """Which effect the residuals call for next, and which effects a fit can do without."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice, pairwise
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -56,7 +56,7 @@ def best_addition(
 ) -> Addition | None:
     """The curve or pairwise interaction that explains most of the residuals, for its number of coefficients."""
     weights = target.weights[:, None]
-    residuals = (target.values - design @ fit.coefficients) * target.weights
+    residuals = fit.residuals(design, target)
     squares = float(residuals @ residuals)
     room = min(widest, MAX_COEFFICIENTS) - design.shape[1]
     if not seen.is_exhaustive:
@@ -68,14 +68,13 @@ def best_addition(
     candidates = [effect for effect in (*curves, *pairs) if width(effect, seen.inputs) <= room]
     if not candidates:
         return None
-    columns = np.asfortranarray(np.hstack([seen.columns(effect) for effect in candidates]) * weights)
+    columns = seen.design(candidates)[:, 1:] * weights
     columns /= np.linalg.norm(columns, axis=0) + 1e-300
     basis = design @ fit.root * weights
     columns -= basis @ (basis.T @ columns)
-    edges = np.cumsum([0, *(width(effect, seen.inputs) for effect in candidates)])
     best, best_merit = None, -np.inf
-    for effect, (start, end) in zip(candidates, pairwise(edges), strict=True):
-        left, rank = _left_over(columns[:, start:end], residuals)
+    for effect, numbers in column_numbers(candidates, seen.inputs).items():
+        left, rank = _left_over(columns[:, numbers - 1], residuals)  # there is no intercept here
         evidence = max(fit.spare_rows - rank, 0.1) * np.log(squares / max(left, 1e-18 * squares))
         merit = evidence - chance_bound(rank, 1) - 4 * _is_rare(effect)
         if rank and merit > best_merit:
@@ -104,7 +103,7 @@ def _likely_curved(seen: Observations, effects: Sequence[Effect], weights: Float
     rest = [name for name, source in seen.inputs.items() if not source.levels and name not in curved]
     if len(rest) <= _SCREENED_CURVES:
         return list(seen.inputs.values())
-    x = np.hstack([seen.columns((Column(name),)) for name in rest])
+    x = seen.design([(Column(name),) for name in rest])[:, 1:]
     x = (x - x.min(axis=0)) / (np.ptp(x, axis=0) + 1e-300)
     line, *bends = ((c - weights**2 @ c / (weights @ weights)) * weights[:, None] for c in (x, x * x, np.sqrt(x)))
     bends = [bend - line * ((bend * line).sum(axis=0) / (line * line).sum(axis=0)) for bend in bends]
@@ -121,8 +120,12 @@ def _curves(sources: Sequence[Input], effects: Sequence[Effect]) -> Iterator[Eff
             continue
         x, low = Column(name), source.confirmed[0]
         shapes: list[Factor] = [call("^", x, 2)]
-        shapes += [call("^", x, 3)] * ((shapes[0],) in present)
-        shapes += [call("log", x), call("/", 1, x)] * (low > 0) + [call("log1p", x), call("sqrt", x)] * (low >= 0)
+        if (shapes[0],) in present:
+            shapes.append(call("^", x, 3))
+        if low > 0:
+            shapes += [call("log", x), call("/", 1, x)]
+        if low >= 0:
+            shapes += [call("log1p", x), call("sqrt", x)]
         unused = [shape for shape in shapes if (shape,) not in present]
         # A curve with a coefficient for each value is no evidence about the values between them.
         if not source.levels or len(shapes) - len(unused) + 3 < len(source.levels):
@@ -139,7 +142,7 @@ def _likely_pairs(
     if len(singles) < 2:
         return
     sizes = np.array([width(effect, seen.inputs) for effect in singles])
-    columns = np.hstack([seen.columns(effect) for effect in singles])
+    columns = seen.design(singles)[:, 1:]
     columns -= weights**2 @ columns / (weights @ weights)
     columns /= np.maximum(np.abs(columns).max(axis=0), 1e-300)
     energy = columns**2 * weights[:, None]

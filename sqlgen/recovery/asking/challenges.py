@@ -7,13 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from sqlgen.batching import batches
 from sqlgen.model import UNSEEN
-from sqlgen.recovery.edges import next_value
-from sqlgen.recovery.mentions import Mentions
+from sqlgen.recovery.asking.mentions import Mentions
 from sqlgen.recovery.precision import roundest
-from sqlgen.recovery.probes import MOST_WHOLE_VALUES, Space
+from sqlgen.recovery.probes.space import Space
+from sqlgen.recovery.search.edges import next_value
 from sqlgen.reference import Floats
 
+#: A range no wider than this is small enough to ask about each whole number in it.
+_MOST_WHOLE_VALUES = 1_000
 _MOST_ROUND = 200
 _MOST_REPEATED = 200
 _MOST_BETWEEN_CODES = 60
@@ -35,7 +38,7 @@ class Challenges:
         marginal, (low, high) = self.space.marginals[name], self.space.numeric[name]
         commonest = np.argsort(-marginal.counts, kind="stable")[:_MOST_REPEATED]
         repeated = marginal.values.to_numpy()[commonest[marginal.counts[commonest] > 1]]
-        values = self._held(name, [*self._mentioned_numbers(name), *repeated, *_round_numbers(low, high), low, high])
+        values = self._held(name, [*self.mentioned_numbers(name), *repeated, *_round_numbers(low, high), low, high])
         return np.asarray(values[(low <= values) & (values <= high)] if len(values) else [low, high])
 
     def strange_numbers(self, name: str) -> list[list[float]]:
@@ -43,15 +46,14 @@ class Challenges:
         low, high = self.space.numeric[name]
         width, marginal = (high - low) or abs(high) or 1.0, self.space.marginals[name]
         outward = [*(low - width * _REACHES), *(high + width * _REACHES), *(low / np.array([2, 10, 1000]))]
-        rounded = [
-            roundest(x - slack, x + slack)[0] for x in outward if (slack := min(abs(x - low), abs(x - high)) / 4)
-        ]
-        values = self._held(name, [*self._mentioned_numbers(name), *_SENTINELS, *rounded])
+        slacks = [min(abs(x - low), abs(x - high)) / 4 for x in outward]
+        rounded = [roundest(x - slack, x + slack)[0] for x, slack in zip(outward, slacks, strict=True) if slack]
+        values = self._held(name, [*self.mentioned_numbers(name), *_SENTINELS, *rounded])
         groups = np.digitize(values, sorted([low - 10 * width, 0, low, high, high + 10 * width]))
         beyond = [values[(groups == group) & ((values < low) | (values > high))] for group in range(6)]
         if not marginal.is_continuous:
-            beyond.append(self.notable_numbers(name))
-            beyond[-1] = beyond[-1][~np.isin(beyond[-1], marginal.values.to_numpy())][:_MOST_BETWEEN_CODES]
+            notable = self.notable_numbers(name)
+            beyond.append(notable[~np.isin(notable, marginal.values.to_numpy())][:_MOST_BETWEEN_CODES])
         return [group.tolist() for group in beyond if len(group)]
 
     def near(self, name: str, values: Sequence[float], rng: np.random.Generator) -> list[float]:
@@ -68,22 +70,25 @@ class Challenges:
         return [text for text in self._new_texts(name, self.mentions.get(None, ())) if "%" not in text]
 
     def strangers(self, name: str) -> list[str]:
-        """Text that is no level, but that LOWER, TRIM, LIKE or an ordering would not treat as any other."""
+        """Text that is no level, but that LOWER, TRIM, LIKE, LENGTH or an ordering would not treat as any other."""
         levels = self.space.marginals[name].values.to_pylist()
-        levels = levels[:: -(-len(levels) // _RESPELT_LEVELS)]
+        levels = levels[:: math.ceil(len(levels) / _RESPELT_LEVELS)]
         respelt = [text for level in levels for text in (level.swapcase(), f" {level}", f"{level}x")]
-        patterns = [x for key in (name, None) for x in self.mentions.get(key, ()) if isinstance(x, str) and "%" in x]
-        return self._new_texts(name, ["zz" + UNSEEN, *patterns, *respelt])
+        texts = [x for x in self._mentioned(name) if isinstance(x, str)]
+        patterns, empty = [text for text in texts if "%" in text], [] if "" in texts else [""]
+        return self._new_texts(name, ["zz" + UNSEEN, *patterns, *respelt, *empty])
+
+    def _mentioned(self, name: str) -> list[str | float]:
+        return [*self.mentions.get(name, ()), *self.mentions.get(None, ())]
 
     def _new_texts(self, name: str, values: Iterable[str | float]) -> list[str]:
         known = {*self.space.marginals[name].values.to_pylist(), UNSEEN}
         return [value for value in dict.fromkeys(values) if isinstance(value, str) and value not in known]
 
-    def _mentioned_numbers(self, name: str) -> list[float]:
+    def mentioned_numbers(self, name: str) -> list[float]:
         """Each with its neighbours, so that even the narrowest band between two of them is asked about."""
         dtype = self.space.dtype_of(name)
-        numbers = [x for key in (name, None) for x in self.mentions.get(key, ()) if isinstance(x, float)]
-        held = self._held(name, numbers).tolist()
+        held = self._held(name, [x for x in self._mentioned(name) if isinstance(x, float)]).tolist()
         return [*held, *(next_value(x, side, dtype) for side in (math.inf, -math.inf) for x in held)]
 
     def _held(self, name: str, values: Sequence[float]) -> Floats:
@@ -96,7 +101,7 @@ class Challenges:
 
 def _round_numbers(low: float, high: float) -> list[float]:
     """Every whole number of a small range; and the multiples of the finest round unit that has few."""
-    whole = range(math.ceil(low), math.floor(high) + 1) if high - low <= MOST_WHOLE_VALUES else []
+    whole = range(math.ceil(low), math.floor(high) + 1) if high - low <= _MOST_WHOLE_VALUES else []
     if high - low >= _MOST_ROUND / 10 and whole:
         return list(whole)
     digits = -math.ceil(math.log10((high - low) / _MOST_ROUND)) if high > low else 0
@@ -127,8 +132,7 @@ def sprinkled(
 
 def in_groups(rows: pa.Table) -> list[pa.Table]:
     """So that one row which the black box refuses does not take all the others with it."""
-    size = len(rows) // _GROUPS + 1
-    return [rows[first : first + size] for first in range(0, len(rows), size)]
+    return batches(rows, len(rows) // _GROUPS + 1)
 
 
 def numbers_in(rows: pa.Table, name: str) -> Floats:

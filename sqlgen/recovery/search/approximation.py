@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from sqlgen.model import Link
-from sqlgen.recovery.effects import MAX_ADDED, best_addition, pruned, with_effect
 from sqlgen.recovery.observations import Effect, Observations
 from sqlgen.recovery.precision import Target
 from sqlgen.recovery.regression import Fit
-from sqlgen.recovery.trials import COMMON_LINKS, possible_links
+from sqlgen.recovery.search.additions import MAX_ADDED, best_addition, pruned, with_effect
+from sqlgen.recovery.search.trials import COMMON_LINKS, possible_links
 from sqlgen.reference import Floats, apply_link, inverse_link
 
 _ITERATIONS = 20

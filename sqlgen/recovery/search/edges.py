@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from sqlgen.model import Input
-from sqlgen.recovery.breaks import Break, breaks_in
 from sqlgen.recovery.observations import Observations, column_numbers
 from sqlgen.recovery.precision import could_round_to, exact_tolerance, roundest, rounding_margin
-from sqlgen.recovery.trials import Trial
+from sqlgen.recovery.search.breaks import Break, breaks_in
+from sqlgen.recovery.search.trials import Trial
 from sqlgen.reference import Floats, factor_values
 from sqlgen.reference.rows import Mask
 
@@ -49,10 +49,10 @@ class Gap(NamedTuple):
         """
         width = self.high - self.low
         value, roundness = roundest(self.low, self.high)
-        beside = next_value(value, self.high if value == self.low else self.low, dtype)
-        is_likely = value in (self.low, self.high) and 10**roundness >= 8 * width
         middle = roundest(self.low + 0.3 * width, self.high - 0.3 * width)[0]
-        options = [beside] * is_likely + [middle, self.low + width / 2, next_value(self.low, self.high, dtype)]
+        options = [middle, self.low + width / 2, next_value(self.low, self.high, dtype)]
+        if value in (self.low, self.high) and 10**roundness >= 8 * width:
+            options.insert(0, next_value(value, self.high if value == self.low else self.low, dtype))
         return next((x for x in map(float, map(dtype, options)) if self.low < x < self.high and _is_askable(x)), None)
 
 
@@ -117,9 +117,8 @@ def _jump(step: Break, trial: Trial, seen: Observations) -> Floats:
 
 def _nearest(name: str, x: Floats, is_above: Mask, telling: Mask, fitted: Mask) -> Gap:
     """Between the nearest rows that would not match on the other side. A jump within the rounding has none."""
-    below, above = (
-        side & (telling if (side & telling).any() else fitted) for side in np.isfinite(x) & [~is_above, is_above]
-    )
+    sides = np.isfinite(x) & [~is_above, is_above]
+    below, above = (side & (telling if (side & telling).any() else fitted) for side in sides)
     witness = int(np.where(above, x, np.inf).argmin())
     return Gap(name, float(x[below].max(initial=-np.inf)), float(x[witness]), witness)
 
@@ -136,7 +135,7 @@ def edges_in(gaps: Mapping[Break, Gap], inputs: Mapping[str, Input]) -> dict[Bre
     for step, lean in leans.items():
         votes[step.name] += lean
     general = float(np.clip(sum(np.clip(list(votes.values()), -2, 2)) / 2, -1.5, 1.5))
-    lows, highs = ({(gap.name, gap[end]) for gap in gaps.values()} for end in (1, 2))
+    lows, highs = {(gap.name, gap.low) for gap in gaps.values()}, {(gap.name, gap.high) for gap in gaps.values()}
     edges = {}
     for step, gap in gaps.items():
         lean = votes[step.name] + general

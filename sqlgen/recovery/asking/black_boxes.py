@@ -11,9 +11,10 @@ import pyarrow as pa
 
 from sqlgen.engines import EngineError, connect, open_sandbox
 from sqlgen.errors import InputError, listing, option
-from sqlgen.recovery.mentions import Mentions, mentions_in
-from sqlgen.recovery.observations import numeric_answers
-from sqlgen.recovery.probes import PROBE_ID, numbered
+from sqlgen.recovery.asking.mentions import Mentions, mentions_in
+from sqlgen.recovery.columns import numeric_answers
+from sqlgen.recovery.probes import numbered
+from sqlgen.recovery.probes.descriptions import PROBE_ID
 from sqlgen.reference import Floats
 from sqlgen.sql.dialect import load_dialect
 from sqlgen.tabular import find_columns
@@ -23,6 +24,8 @@ from sqlgen.tabular.frames import Frame, as_table, column_names
 BlackBox = Callable[[pa.Table], Floats]
 
 _QUERY = re.compile(r"(?:\s|--[^\n]*\n|/\*.*?\*/)*+(select|with|from)\b", re.IGNORECASE | re.DOTALL)
+#: An expression that is copied from a query often brings its name.
+_ALIAS = re.compile(r'\sAS\s+(\w+|"[^"]*"|`[^`]*`),?$', re.IGNORECASE)
 
 
 @contextmanager
@@ -54,9 +57,8 @@ def _in_kind(rows: pa.Table, like: Frame) -> Frame:
     if type(like).__module__.startswith("polars"):
         frame = import_module("polars").from_arrow(rows)
         kinds = {name: kind for name, kind in like.schema.items() if name in rows.column_names}
-        return frame.cast(
-            {n: kind for n, kind in kinds.items() if not (kind.is_integer() and frame[n].dtype.is_float())}
-        )
+        fractional = [name for name, kind in kinds.items() if kind.is_integer() and frame[name].dtype.is_float()]
+        return frame.cast({name: kind for name, kind in kinds.items() if name not in fractional})
     frame = rows.to_pandas().copy()
     if hasattr(like, "dtypes"):
         frame = frame.rename(columns={str(label): label for label in like.columns})
@@ -108,7 +110,8 @@ def sql_box(
         with open_sandbox("duckdb", sealed=True) if url is None else connect(url) as engine:
             dialect, sql = load_dialect(engine.dialect), sql.strip().rstrip(";")
             if not _QUERY.match(sql):
-                sql, target = f"SELECT {PROBE_ID}, (\n{sql}\n) AS sqlgen_answer FROM {dialect.table(table)}", None
+                sql = f"SELECT {PROBE_ID}, (\n{_ALIAS.sub('', sql)}\n) AS sqlgen_answer FROM {dialect.table(table)}"
+                target = None
             yield ask, mentions_in(sql, dialect.sqlglot, names)
     except EngineError as error:
         raise InputError(

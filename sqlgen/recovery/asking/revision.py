@@ -11,11 +11,11 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
-from sqlgen.recovery.challenges import crossed, in_groups, sprinkled
-from sqlgen.recovery.edges import Gap
+from sqlgen.recovery.asking.challenges import crossed, in_groups, sprinkled
+from sqlgen.recovery.asking.inquiry import Inquiry
 from sqlgen.recovery.findings import Finding
-from sqlgen.recovery.inquiry import Inquiry
 from sqlgen.recovery.observations import Undecided
+from sqlgen.recovery.search.edges import Gap
 from sqlgen.reference import Floats
 
 _VARIATIONS = (0, 60, 240, 960)
@@ -65,7 +65,8 @@ class Revision:
             closed = inquiry.bisect(gaps, witnesses, self.finding.sides)
             rows, answers = inquiry.rows[first:], inquiry.answers[first:]
             missed = rows.filter(np.logical_and(*self.finding.misses_in_gaps(rows, answers)))
-            self._bisected += [] if len(missed) else closed
+            if not len(missed):
+                self._bisected += closed
             # A bisection's rows share their other values, so a step in one input can pass for a narrow band in another.
             if len(rows) and not self._grow(pa.concat_tables([rows, *[missed] * (len(rows) // (len(missed) + 1))])):
                 raise DepartureError(rows, answers)
@@ -89,11 +90,10 @@ class Revision:
     def _variations(self, missed: pa.Table, count: int) -> pa.Table:
         """Most keep whatever set these rows apart. The rest fill the cells that NULL and new levels add to a pair."""
         space, rng, kept = self.inquiry.space, self.inquiry.rng, 2 * count // 3
-        odd = {
-            name: [v for v in each if v is None or isinstance(v, str)]
-            for name, each in self.inquiry.odd_values().items()
-        }
-        fresh = sprinkled(space.independent(count, rng), {name: each for name, each in odd.items() if each}, 0.4, rng)
-        return pa.concat_tables(
-            [crossed(missed.take(rng.integers(len(missed), size=kept)), fresh[:kept], 0.4, rng), fresh[kept:]]
-        )
+        odd = {}
+        for name, values in self.inquiry.odd_values().items():
+            if keys := [value for value in values if value is None or isinstance(value, str)]:
+                odd[name] = keys
+        fresh = sprinkled(space.independent(count, rng), odd, 0.4, rng)
+        similar = crossed(missed.take(rng.integers(len(missed), size=kept)), fresh[:kept], 0.4, rng)
+        return pa.concat_tables([similar, fresh[kept:]])

@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sqlgen.recovery.black_boxes import BlackBox
-from sqlgen.recovery.challenges import with_values
-from sqlgen.recovery.edges import Gap
+from sqlgen.recovery.asking.black_boxes import BlackBox
+from sqlgen.recovery.asking.challenges import with_values
 from sqlgen.recovery.examination import examine
 from sqlgen.recovery.findings import Finding
-from sqlgen.recovery.probes import Space
+from sqlgen.recovery.probes.space import Space
+from sqlgen.recovery.search.edges import Gap
 from sqlgen.reference import Floats
 
 #: For rows and their answers: 1 above the edge, 0 below it, and NaN where the answer does not say.
@@ -39,6 +39,10 @@ class Inquiry:
     @property
     def left(self) -> int:
         return self.budget - self.spent
+
+    @property
+    def answered(self) -> pa.Table:
+        return self.rows.filter(np.isfinite(self.answers))
 
     def ask(self, rows: pa.Table) -> tuple[pa.Table, Floats]:
         self.spent += len(rows)
@@ -68,14 +72,16 @@ class Inquiry:
 
     def odd_values(self) -> dict[str, list[object]]:
         """By input: the NULL, new levels and far values that have been answered. NULL weighs as much as the rest."""
-        answered, found = self.rows.filter(np.isfinite(self.answers)), {}
+        answered, found = self.answered, {}
         for name, marginal in self.space.marginals.items():
             values = answered[name].drop_null().unique()
             if marginal.is_continuous:
                 odd = [x for x in values.to_pylist() if not self.space.holds(name, x)]
             else:
                 odd = values.filter(pc.invert(pc.is_in(values, marginal.values))).to_pylist()
-            if odd := odd + [None] * (len(odd) or 1) * bool(answered[name].null_count):
+            if answered[name].null_count:
+                odd += [None] * (len(odd) or 1)
+            if odd:
                 found[name] = odd
         return found
 
@@ -90,7 +96,7 @@ class Inquiry:
 
     def bisect(self, gaps: Sequence[Gap], witnesses: pa.Table, side: Side) -> list[Gap]:
         """Narrow all the gaps together, each on its own row of `witnesses`, until they close or stop narrowing."""
-        gaps, going = list(gaps), range(len(gaps))
+        gaps, going = list(gaps), list(range(len(gaps)))
         while going:
             questions = {at: gaps[at].question(self.space.dtype_of(gaps[at].name)) for at in going}
             values = [(at, value) for at, value in questions.items() if value is not None][: self.left]
@@ -102,5 +108,5 @@ class Inquiry:
             told = [(at, x, s) for (at, x), s in zip(values, side(rows, answers), strict=True) if not np.isnan(s)]
             for at, value, is_above in told:
                 gaps[at] = gaps[at].narrowed(value, bool(is_above))
-            going = [at for at, _, _ in told]  # type: ignore[assignment]
+            going = [at for at, _, _ in told]
         return gaps

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from sqlgen.model import Categorical, Column, IsMissing, input_names
-from sqlgen.recovery.breaks import Break, break_of, breaks_in, replaced
-from sqlgen.recovery.effects import with_effect, with_main_effects
 from sqlgen.recovery.observations import Effect, column_numbers
 from sqlgen.recovery.precision import roundest
-from sqlgen.recovery.trials import Trial
+from sqlgen.recovery.search.additions import with_effect, with_main_effects
+from sqlgen.recovery.search.breaks import Break, break_of, breaks_in, replaced
+from sqlgen.recovery.search.trials import Trial
 from sqlgen.reference.rows import Mask
 
 #: With more steps than this, and one for every other value, bands are only a table of some curve that was not found.
@@ -25,9 +25,10 @@ def simplified(trial: Trial) -> tuple[Trial, Mask] | None:
     if breaks_in(trial.effects):
         trial = trial.of(_steps_before_bends(trial.effects)).pruned
         for bend in breaks_in(trial.effects):
-            trial = _with_one_bend(trial, bend) if not bend.is_step and (bend.factor,) in trial.effects else trial
+            if not bend.is_step and (bend.factor,) in trial.effects:
+                trial = _with_one_bend(trial, bend)
         kept = ~_lone_rows(trial)
-        trial = replace(trial, seen=seen.take(np.flatnonzero(kept)), design=trial.design[kept]).pruned
+        trial = replace(trial, seen=seen.only(kept), design=trial.design[kept]).pruned
     for name, source in seen.inputs.items():
         if source.levels and name in trial.seen.distinct_numbers:
             trial = _as_levels_or_bands(trial, name)
@@ -57,7 +58,7 @@ def _lone_rows(trial: Trial) -> Mask:
     """Rows with a break to themselves. Most only lie on the wrong side of some edge, which is set without them."""
 
     def is_lone(trial: Trial) -> Mask:
-        return np.asarray(trial.fit.variance_factors(trial.design) * trial.target.weights**2 > 1 - 1e-8)
+        return trial.fit.lone_rows(trial.design, trial.target)
 
     if trial.seen.is_one_line:
         return np.zeros(len(trial.seen), dtype=bool)

@@ -10,15 +10,15 @@ import numpy as np
 import pyarrow as pa
 
 from sqlgen.errors import listing, option
-from sqlgen.model import UNSEEN, Categorical, input_names
-from sqlgen.recovery.breaks import Break
-from sqlgen.recovery.challenges import Challenges, in_groups, numbers_in, sprinkled, with_values
-from sqlgen.recovery.edges import Gap
+from sqlgen.model import UNSEEN, Categorical
+from sqlgen.recovery.asking.challenges import Challenges, in_groups, numbers_in, sprinkled, with_values
+from sqlgen.recovery.asking.questioning import extremes, unsaturated
+from sqlgen.recovery.asking.revision import DepartureError, Revision
 from sqlgen.recovery.findings import Finding
 from sqlgen.recovery.identification import row_text
-from sqlgen.recovery.observations import Undecided
-from sqlgen.recovery.questioning import extremes, unsaturated
-from sqlgen.recovery.revision import DepartureError, Revision
+from sqlgen.recovery.observations import Undecided, names_in
+from sqlgen.recovery.search.breaks import Break
+from sqlgen.recovery.search.edges import Gap
 from sqlgen.reference import Floats
 
 _REPEATS = 4
@@ -74,28 +74,33 @@ class Confirmation(Revision):
 
     def _new_levels(self) -> None:
         """Levels that the SQL names, and then any other, if the black box treats all others alike."""
-        levels = {}
-        for name in self.inquiry.space.texts:
-            possible, strangers = self.challenges.possible_levels(name), self.challenges.strangers(name)
-            texts = [UNSEEN, *strangers, *possible][: self.inquiry.left // 4]
-            base = self.inquiry.ordinary_rows(1).take(np.zeros(len(texts), dtype=int))
-            rows, answers = self.inquiry.dare([with_values(base, name, texts)])
-            differ = set(rows[name].filter(~np.isclose(answers, answers[:1], 1e-12, 0, equal_nan=True)).to_pylist())
-            levels[name] = [*self.challenges.named_levels(name), *(text for text in possible if text in differ)]
-            answered = self.inquiry.rows[name].filter(np.isfinite(self.inquiry.answers)).unique().to_pylist()
-            unlike = [text for text in strangers if text in differ]
-            if len(rows) and np.isfinite(answers[0]):  # a level with no answer must not be scored as a new one
-                unlike += sorted(set(self.inquiry.space.inputs[name].levels) - set(answered))  # type: ignore[arg-type]
-            if unlike:
-                self.limits.append(
-                    f"The black box does not treat all other values of {name} alike ({listing(unlike, 2)}), "
-                    "so this model gives NULL for any that it does not list."
-                )
-            elif len(texts) <= len(strangers):
-                self.unasked.append("new levels")
-            elif len(rows):
-                levels[name].append(UNSEEN)
+        levels = {name: self._levels_to_ask(name) for name in self.inquiry.space.texts}
         self._one_at_a_time("new levels", {name: [texts * _REPEATS] for name, texts in levels.items() if texts})
+
+    def _levels_to_ask(self, name: str) -> list[str]:
+        """One row is asked with each kind of new text, to see which are treated as any other."""
+        inquiry, challenges = self.inquiry, self.challenges
+        named, possible = challenges.named_levels(name), challenges.possible_levels(name)
+        strangers = challenges.strangers(name)
+        texts = [UNSEEN, *strangers, *named, *possible][: inquiry.left // 4]
+        base = inquiry.ordinary_rows(1).take(np.zeros(len(texts), dtype=int))
+        rows, answers = inquiry.dare([with_values(base, name, texts)])
+        differ = set(rows[name].filter(~np.isclose(answers, answers[:1], 1e-12, 0, equal_nan=True)).to_pylist())
+        levels = [*named, *(text for text in possible if text in differ)]
+        unlike = [text for text in strangers if text in differ]
+        if len(rows) and np.isfinite(answers[0]):  # a level with no answer must not be scored as a new one
+            silent = {*map(str, inquiry.space.inputs[name].levels), *rows[name].filter(np.isnan(answers)).to_pylist()}
+            unlike += sorted(silent - {*inquiry.answered[name].unique().to_pylist(), *unlike})
+        if unlike:
+            self.limits.append(
+                f"The black box does not treat all other values of {name} alike ({listing(unlike, 2)}), "
+                "so this model gives NULL for any that it does not list."
+            )
+        elif len(texts) <= len(strangers):
+            self.unasked.append("new levels")
+        elif len(rows):
+            levels.append(UNSEEN)
+        return levels
 
     def _strange_numbers(self) -> None:
         """Codes come first and apart. Their model gives NULL for other numbers, which is safe even if unexplained."""
@@ -114,14 +119,14 @@ class Confirmation(Revision):
         self, subject: str, values: Mapping[str, Sequence[Sequence[object]]], *, only_scored: bool = False
     ) -> None:
         """Each group of values, in rows that are ordinary otherwise."""
-        inquiry, groups, skipped = self.inquiry, [], list[str]()
+        inquiry, groups, skipped = self.inquiry, [], dict[str, None]()
         room = 2 * inquiry.left // 3
         for name, group in ((name, group) for name, each in values.items() for group in each):
             rows = with_values(inquiry.ordinary_rows(len(group)), name, group)
             if only_scored:  # where the model gives NULL, as for log(0), it claims nothing
                 rows = rows.filter(np.isfinite(self.finding.etas(rows)))
             if len(rows) > room:
-                skipped += [name] * (name not in skipped)
+                skipped[name] = None
             elif len(rows):
                 groups.append(rows)
                 room -= len(rows)
@@ -135,7 +140,7 @@ class Confirmation(Revision):
         The few values beyond it that do get an answer are special codes.
         """
         inquiry, first = self.inquiry, len(self.inquiry.rows)
-        silent, answered = self._silent_rows(), inquiry.rows.filter(np.isfinite(inquiry.answers))
+        silent, answered = self._silent_rows(), inquiry.answered
         for name, sign in product(inquiry.space.numeric, (-1, 1)):
             x = sign * numbers_in(answered, name)
             known = np.unique(x[np.isfinite(x)])
@@ -165,11 +170,10 @@ class Confirmation(Revision):
     def _require_answers(self) -> None:
         """A black box that fails now and then is no matter. One that gives NULL for the same row twice has a rule."""
         rows = self._silent_rows()
-        used = input_names(*(factor for effect in self.finding.effects for factor in effect))
-        for name in set(rows.column_names) - set(used):  # an odd value of an input with no effect may still give NULL
-            rows = rows.filter(
-                pa.array([self.inquiry.space.holds(name, x) for x in rows[name].to_pylist()], pa.bool_())
-            )
+        # An odd value of an input with no effect may still give NULL.
+        for name in set(rows.column_names) - set(names_in(self.finding.effects)):
+            is_usual = [self.inquiry.space.holds(name, value) for value in rows[name].to_pylist()]
+            rows = rows.filter(pa.array(is_usual, pa.bool_()))
         rows, answers = self.inquiry.dare([rows[:_REPEATS]])
         if len(rows) and np.isnan(answers).all():
             raise DepartureError(rows, answers)
@@ -200,12 +204,16 @@ class Confirmation(Revision):
         """Fresh rows with round numbers in half their cells and some odd values, for rules that need two things."""
         space, rng = self.inquiry.space, self.inquiry.rng
         notable = {name: self.challenges.notable_numbers(name).tolist() for name in space.continuous}
-        odd = self.inquiry.odd_values()
+        odd, answered, mentioned = self.inquiry.odd_values(), self.inquiry.answered, {}
+        for name in space.numeric:  # the SQL's own numbers would seldom meet among all the round ones
+            if values := np.intersect1d(self.challenges.mentioned_numbers(name), numbers_in(answered, name)).tolist():
+                mentioned[name] = values
         # A table of levels has no more to ask about than a few rows of each combination.
         most = 20 * space.combinations * (1 + sum(map(len, odd.values())))
 
         def batch(done: int, count: int) -> pa.Table:
             rows = sprinkled(space.independent(int(min(count, most - done)), rng), notable, 0.5, rng)
+            rows = sprinkled(rows, mentioned, 0.3, rng) if mentioned else rows
             return sprinkled(rows, odd, min(0.15, 0.5 / max(len(odd), 1)), rng)
 
         self._in_batches(batch)

@@ -12,11 +12,11 @@ from operator import attrgetter
 import numpy as np
 
 from sqlgen.model import Link
-from sqlgen.recovery.breaks import breaks_in
-from sqlgen.recovery.effects import MAX_ADDED
 from sqlgen.recovery.observations import Effect, Observations
 from sqlgen.recovery.precision import FEWEST_STEPS
-from sqlgen.recovery.trials import PATIENCE, Trial, each_link
+from sqlgen.recovery.search.additions import MAX_ADDED
+from sqlgen.recovery.search.breaks import breaks_in
+from sqlgen.recovery.search.trials import PATIENCE, Trial, each_link
 
 #: A round that takes less than this share off the errors counts as idle.
 _PROGRESS = 0.05
@@ -32,11 +32,9 @@ def settled_trials(seen: Observations, effects: Sequence[Effect], likely: Link |
     Given a `likely` link, the effects are those of a model that has explained other rows, so they are only added to.
     """
     design = seen.design(effects)
-    if likely is None:
-        trials = each_link(seen, effects, design)
-        searches = [_with_curves, _with_breaks][:: -1 if min(trials, key=attrgetter("misfit")).steps_lead else 1]
-    else:
-        trials, searches = [Trial(seen, likely, effects, design)], [_with_breaks, _with_curves]
+    trials = [Trial(seen, likely, effects, design)] if likely else each_link(seen, effects, design)
+    breaks_first = likely or min(trials, key=attrgetter("misfit")).steps_lead
+    searches = (_with_breaks, _with_curves) if breaks_first else (_with_curves, _with_breaks)
     is_in_doubt = likely and seen.rounding.any()  # rounding may have hidden the difference between two links
     rivals = [trial for trial in each_link(seen, effects, design) if trial.link != likely] if is_in_doubt else []
     settled = _settled([*trials, *rivals]) or next((found for search in searches if (found := search(trials))), [])
@@ -85,7 +83,8 @@ def _grown(trials: list[Trial], *, bends: bool) -> list[Trial]:
         if settled := _settled(trials):
             return settled
         best = min(trials, key=attrgetter("misfit"))
-        least, idle = min(least, best.misfit), 0 if best.misfit < least - _PROGRESS else idle + 1
+        idle = 0 if best.misfit < least - _PROGRESS else idle + 1
+        least = min(least, best.misfit)
         if idle >= PATIENCE or not best.is_testable or not best.seen.distinct_numbers:
             break
         if (longer := best.with_breaks(bends=bends)).effects == best.effects or _has_too_many_breaks(longer):

@@ -1,10 +1,8 @@
-"""Rows to send through a black box: of full rank, with levels and their pairs spread evenly."""
+"""The values that each input may take, and designs on them: of full rank, with levels and their pairs spread evenly."""
 
 import logging
 import math
-import os
-from collections.abc import Collection, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
@@ -15,82 +13,30 @@ import pyarrow as pa
 
 from sqlgen.errors import InputError, listing, option
 from sqlgen.files import StrPath
-from sqlgen.model import Input, level_of
-from sqlgen.recovery.edges import Dtype
+from sqlgen.model import Input
+from sqlgen.recovery.columns import input_of, typed_column, typed_table
 from sqlgen.recovery.identification import EXTRA_ROWS, MAX_CELLS
-from sqlgen.recovery.observations import (
-    coefficient_count,
-    input_of,
-    is_identifier,
-    main_effects,
-    plain_input,
-    predictor_of,
-    require_no_stray_text,
-    typed_column,
-    typed_table,
-)
+from sqlgen.recovery.observations import coefficient_count, main_effects, predictor_of
+from sqlgen.recovery.probes.descriptions import columns_except, identifiers, known_values
+from sqlgen.recovery.search.edges import Dtype
 from sqlgen.reference import Floats, Rows, design_matrix
-from sqlgen.reference.rows import ARROW_TYPES, Positions
-from sqlgen.spec.values import number
-from sqlgen.synthetic.combinations import combinations_of, sequence_of
+from sqlgen.reference.rows import Positions
+from sqlgen.synthetic.combinations import combinations_of
 from sqlgen.synthetic.copula import Copula, Marginal, is_numeric, marginal_of
-from sqlgen.synthetic.samples import random_generator
 from sqlgen.synthetic.selection import independent_columns
-from sqlgen.tabular import find_columns, read_table
-from sqlgen.tabular.conversion import likely_type
-from sqlgen.tabular.frames import Frame, as_table, column_names
+from sqlgen.tabular.frames import Frame
 
 notes = logging.getLogger("sqlgen")
 
-PROBE_ID = "probe_id"
-FEWEST_BY_DEFAULT = 120
-#: A range no wider than this is small enough to ask about each whole number in it.
-MOST_WHOLE_VALUES = 1_000
-
+_FEWEST_BY_DEFAULT = 120
 _MOST_PAIRS_BY_DEFAULT = 400
 _BALANCED_ROWS = 6_000
 _BALANCED_PARTNERS = 8
 _DRAWS = 20
-_LONGEST_LIST = 200
-
-
-def probe(
-    like: Frame | StrPath | None = None,
-    *,
-    inputs: Mapping[str, Any] | None = None,
-    rows: int | None = None,
-    correlated: bool = False,
-    exclude: Collection[str] = (),
-    seed: int = 0,
-) -> pa.Table:
-    """Rows to score with a black box and hand to `recover`, numbered in a first column `probe_id`.
-
-    The columns are those of the sample `like`, less `exclude`, and of `inputs`, which maps a name to a list of
-    levels or to a (low, high) tuple. They vary independently unless `correlated` asks for the sample's copula.
-    """
-    space = Space.of(like, inputs, exclude, correlated)
-    count = space.usual_rows if rows is None else rows
-    space.require_room(count, "rows")
-    rng = random_generator(seed)
-    return numbered(space.completed(space.draw(count, rng), rng))
-
-
-def numbered(table: pa.Table) -> pa.Table:
-    return table.add_column(0, PROBE_ID, pa.array(np.arange(1, len(table) + 1)))
-
-
-def columns_except(source: Frame | StrPath, exclude: Collection[str]) -> pa.Table:
-    """A frame or file, without the columns in `exclude`."""
-    frame = read_table(source) if isinstance(source, str | os.PathLike) else source
-    names = [str(name) for name in column_names(frame)]
-    excluded = find_columns([exclude] if isinstance(exclude, str) else exclude, names, option("exclude")).values()
-    return as_table(frame, [name for position, name in enumerate(names) if position not in excluded])
 
 
 @dataclass(frozen=True)
 class Space:
-    """The values that each input may take."""
-
     names: list[str]  # of all the columns, in order
     marginals: dict[str, Marginal]
     inputs: dict[str, Input]  # a numeric one has levels if its values may be codes
@@ -106,19 +52,19 @@ class Space:
     ) -> "Space":
         if correlated and (like is None or inputs):
             raise InputError(
-                f"{option('correlated', True)} follows a sample alone. Give {option('like')} and no {_inputs_option()}."
+                f"{option('correlated', True)} follows a sample alone. Give {option('like')} and no {option('inputs')}."
             )
         sample = pa.table({}) if like is None else columns_except(like, exclude)
-        columns, described = _known_values(sample, inputs or {})
-        carried = _identifiers(columns, described)
+        columns, described = known_values(sample, inputs or {})
+        carried = identifiers(columns, described)
         marginals = {name: marginal_of(column)[0] for name, column in columns.items() if name not in carried}
         fixed = [name for name, marginal in marginals.items() if len(marginal.values) == 1]
         if len(fixed) == len(marginals):
             raise InputError(
-                f"no input varies. Give a sample with {option('like')}, or describe the inputs with {_inputs_option()}."
+                f"no input varies. Give a sample with {option('like')}, or describe the inputs with {option('inputs')}."
             )
         if fixed:
-            notes.warning(f"Only one value of {listing(fixed)} is known. Add more with {_inputs_option()}.")
+            notes.warning(f"Only one value of {listing(fixed)} is known. Add more with {option('inputs')}.")
         sources = {name: _input_of(name, marginal) for name, marginal in marginals.items()}
         copula = Copula.fit(pa.table({name: columns[name] for name in marginals})) if correlated else None
         sample = pa.table({name: columns[name] for name in marginals if name not in described})
@@ -165,7 +111,7 @@ class Space:
         """Two for each coefficient, and four for each cell in a table of two inputs, unless it is vast."""
         counts = [n for name, n in self._level_counts.items() if not is_numeric(self.marginals[name].values.type)]
         cells = [a * b for a, b in combinations(counts, 2) if a * b <= _MOST_PAIRS_BY_DEFAULT]
-        return max(FEWEST_BY_DEFAULT, 2 * self.coefficients + 16, 4 * max(cells, default=0))
+        return max(_FEWEST_BY_DEFAULT, 2 * self.coefficients + 16, 4 * max(cells, default=0))
 
     def require_room(self, count: int, keyword: str) -> None:
         if not self.fewest_rows <= count <= MAX_CELLS // self.coefficients:
@@ -220,64 +166,10 @@ class Space:
         return len(independent_columns(design)) == self.coefficients
 
 
-def _inputs_option() -> str:
-    return option("inputs", flag="--input")
-
-
 def _input_of(name: str, marginal: Marginal) -> Input:
     column = typed_column(name, pa.chunked_array([marginal.values]))
     levels = () if marginal.is_continuous else tuple(column.to_pylist())
     return replace(input_of(name, column), levels=levels)
-
-
-def _known_values(sample: pa.Table, inputs: Mapping[str, Any]) -> tuple[dict[str, pa.ChunkedArray], list[str]]:
-    """For each input, a column of values to go by; and the inputs whose description takes the sample's place."""
-    columns = {name: sample[name] for name in sample.column_names if name.casefold() != PROBE_ID}
-    spellings = {name.casefold(): name for name in columns}
-    described = {spellings.get(name.casefold(), name): _described(name, values) for name, values in inputs.items()}
-    columns = {name: plain_input(name, column) for name, column in (columns | described).items()}
-    if empty := [name for name, column in columns.items() if column.null_count == len(column)]:
-        notes.warning(
-            f"Left out {listing(empty)}: no values to go by. If it is an input, describe it with {_inputs_option()}."
-        )
-    return {name: column for name, column in columns.items() if name not in empty}, list(described)
-
-
-def _identifiers(columns: Mapping[str, pa.ChunkedArray], described: Collection[str]) -> dict[str, pa.Array]:
-    """The values of each column of keys or dates. A short sample may be a list of levels, and has no keys."""
-    found = {}
-    for name, column in columns.items():
-        may_be_keys = name not in described and len(column) > _LONGEST_LIST
-        if (may_be_keys or pa.types.is_temporal(column.type)) and is_identifier(typed_column(name, column)):
-            require_no_stray_text(name, typed_column(name, column))
-            found[name] = column.drop_null().unique()
-    if found:
-        notes.info(
-            f"The probes carry {listing(found)}, but no coefficients are sought: the values are dates, or seldom "
-            f"repeat. If it is an input, list its levels with {_inputs_option()}."
-        )
-    return found
-
-
-def _described(name: str, given: Any) -> pa.ChunkedArray:
-    """A column that has the values described. Levels come twice, since only numbers that repeat are taken for codes."""
-    place = f"{_inputs_option()} {name}"
-    items = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    is_pair = isinstance(given, tuple) and len(items) == 2 and not any(isinstance(item, str | bool) for item in items)
-    is_typed_range = len(items) == 1 and isinstance(items[0], str) and items[0].count(":") == 1
-    if is_pair or is_typed_range:
-        ends = items if is_pair else items[0].split(":")
-        days = [level_of(str(end)[:10], "date") for end in ends if str(end).count("-") == 2]
-        if len(days) == 2 and None not in days:
-            return pa.chunked_array([pa.array(range(int(min(days)), int(max(days)) + 1), pa.date32())])  # type: ignore[arg-type,type-var]
-        return pa.chunked_array([[number(end, place) for end in ends]])
-    if len(items) == 1 and (steps := list(sequence_of(items[0], place))) != items:
-        items = [int(step) for step in steps] if all(step.is_integer() for step in steps) else steps
-    levels = as_table({name: items * 2})[name]
-    if items and all(isinstance(item, str) for item in items):
-        with suppress(pa.ArrowInvalid):
-            return levels.cast(ARROW_TYPES[likely_type(levels.combine_chunks())])
-    return levels
 
 
 def _balanced(size: int, partners: list[Positions], count: int, rng: np.random.Generator) -> Positions:
