@@ -197,3 +197,15 @@ def test_rounding_in_a_row_whose_terms_cancel_is_no_change():
     rows = {"x": [-1 / 7, -4 / 7, 1.0], "g": ["a", "b", "a"]}
     assert sqlgen.diff(old, new, rows).alike
     assert sqlgen.diff(old, new | {"intercept": 0.4 + 5e-12}, rows).impact.changed_rows == 2
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("coalesce(x, z, w, v, 1)", "coalesce(x, z, w, v, 2)"),
+        ("x + z + w", "x + z + w + max(x - 500, 0) * max(z - 500, 0) * max(w - 500, 0)"),
+    ],
+    ids=["all NULL", "all large"],
+)
+def test_a_change_that_needs_several_odd_values_at_once_is_found(old, new):
+    assert not sqlgen.diff({"values": {"score": old}}, {"values": {"score": new}}).alike

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from sqlgen.errors import InputError
 from sqlgen.model import (
@@ -79,13 +80,13 @@ def witness(
     sides: Sequence[Calculation], shared: Sequence[tuple[str, str]], usual: Sequence[pa.Table]
 ) -> Change | None:
     """A generated row that the two score differently, if there is one."""
-    for side, other in zip(sides, reversed(usual), strict=True):
+    for side, own, other in zip(sides, usual, reversed(usual), strict=True):
         table = edge_rows(side)
         filler = other.take(np.arange(len(table)) % len(other))
-        for name in set(other.column_names) - set(table.column_names):
+        for name in sorted(set(other.column_names) - set(table.column_names)):
             table = table.append_column(name, filler[name])
         random = np.random.default_rng(0)
-        mixed = [column.take(random.integers(len(table), size=_MIXED_ROWS)) for column in table.columns]
+        mixed = [_mixed(column, len(own), random) for column in table.columns]
         table = pa.concat_tables([table, pa.table(mixed, table.column_names)])
         try:
             evaluations = evaluations_of(sides, table)
@@ -101,3 +102,12 @@ def witness(
                 inputs = ", ".join(f"{name} = {table[name][row].as_py()!r}" for name in table.column_names[:12])
                 return Change("score", after, f"was {score_text(was[row])}; now {score_text(now[row])}, at {inputs}")
     return None
+
+
+def _mixed(column: pa.ChunkedArray, usual: int, random: np.random.Generator) -> pa.ChunkedArray:
+    """Values to meet those of other columns: any of its own, then mostly edges and extremes, then NULLs."""
+    special = column.filter(pc.invert(pc.is_in(column, column[:usual].combine_chunks()))).unique()
+    pools = [column.combine_chunks(), pa.concat_arrays([special, column[:3].combine_chunks()])]
+    drawn = [pool.take(random.integers(len(pool), size=_MIXED_ROWS)) for pool in pools]
+    is_null = random.random(_MIXED_ROWS) < np.linspace(0, 1, _MIXED_ROWS)
+    return pa.chunked_array([*drawn, pc.if_else(is_null, None, drawn[0])])
