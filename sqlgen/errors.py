@@ -54,14 +54,14 @@ def located(place: str) -> Iterator[None]:
         raise InputError(f"{place}: {error}") from None
 
 
-def option(keyword: str, value: object = None, *, flag: str = "") -> str:
+def option(keyword: str, value: object = None) -> str:
     """An option as its reader would type it: `--levels dose=1,2` in the shell, `levels={'dose': [1, 2]}` in Python.
 
     Call this as the message is made, not on import.
     """
     if not in_shell.get():
         return f"{keyword}={'' if value is None else repr(value)}"
-    flag = flag or _FLAGS.get(keyword) or "--" + keyword.replace("_", "-")
+    flag = _FLAGS.get(keyword) or "--" + keyword.replace("_", "-")
     if value is None or value is True:
         return flag
     if value is False:

@@ -176,7 +176,7 @@ def as_calculation(spec: Spec) -> Calculation:
     return Calculation(spec.name, {spec.name: Scored(spec)}, (), spec.description)
 
 
-def model_named(calculation: Calculation, name: str | None, keyword: str = "model_name") -> str:
+def model_named(calculation: Calculation, name: str | None) -> str:
     """Which value is the model that is meant. With only one, it need not be named."""
     models = calculation.models
     if name in models or (name is None and len(models) == 1):
@@ -184,7 +184,7 @@ def model_named(calculation: Calculation, name: str | None, keyword: str = "mode
     if not models:
         raise InputError(f"{calculation.name} holds only formulas and choices, and this needs a model.")
     problem = f"{calculation.name} has several models" if name is None else f"{name!r} is not a model"
-    example = option(keyword, next(iter(models)))
+    example = option("model_name", next(iter(models)))
     raise InputError(f"{problem}.{did_you_mean(name or '', models)} Name one of {listing(models)}, as in {example}.")
 
 
