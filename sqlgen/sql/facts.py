@@ -100,13 +100,11 @@ class Steps:
     let: str
     let_column: str
     let_use: str
-    let_alone: bool
+    let_one: str
     let_depth: int
     let_ctes: bool
-    let_in_functions: bool
     let_around_subqueries: bool
     typed_parameters: bool
-    real_argument: str
 
 
 @dataclass(frozen=True)
@@ -150,6 +148,11 @@ class Statements:
     or_replace: str
     parameter: str
     parameter_use: str
+    sharing_function: str
+    variable: str
+    shadowed: str
+    function_lets: int
+    real_argument: str
 
 
 @dataclass(frozen=True)

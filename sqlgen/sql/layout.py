@@ -35,7 +35,9 @@ class Layout:
     ) -> None:
         self.plan, self.source, self.keep, self.read = plan, source, keep, read
         self.scope, self.dialect, self.facts = plan.scope, plan.scope.dialect, plan.scope.dialect.steps
-        self.names = {value: self.dialect.column(name) for value, name in plan.names().items()}
+        # These pass beside columns that sqlgen has not seen, and a table may well have its own `age_band`.
+        suffix = "_" if keep is None and self.facts.without else ""
+        self.names = {value: self.dialect.column(name) for value, name in plan.names(suffix).items()}
         self.homes = {value: stage for stage in plan.stages for value in stage.values}
         self.outputs = [self.names[value] for value in plan.outputs]
         # Two columns that tell Postgres how many different rows reach a stage.

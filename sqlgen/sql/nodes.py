@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 from sqlgen.batching import batches
 
 if TYPE_CHECKING:
+    from sqlgen.model import ColumnType
     from sqlgen.sql.data_tables import DataTable
 
 # How tightly operators bind, the loosest first. WORDS are those that merely follow one another.
@@ -72,6 +73,7 @@ class Named:
     is_input: bool = False  # only prepares a source column
     stage: str = "shared"  # what to call a stage that computes it
     owner: str = ""  # the calculation's value that it belongs to
+    kind: ColumnType = "number"  # a variable of this type can hold it
     serial: int = field(default_factory=count().__next__)  # follows the spec's order
 
 

@@ -15,7 +15,7 @@ from sqlgen.sql.scope import Scope
 Naming = Literal["free", "none", "let", "keyed"]
 
 #: A value of no more leaves than this is repeated, by how dear a name is.
-_LARGEST_REPEATED: dict[Naming, int] = {"free": 3, "keyed": 3, "let": 8, "none": 40}
+_LARGEST_REPEATED: dict[Naming, int] = {"free": 3, "keyed": 3, "let": 6, "none": 40}
 #: An engine that inlines stages would compute a value again at each mention. This many leaves of that are tolerable.
 _MOST_RECOMPUTED = 12
 _MOST_COPIES = 100
@@ -55,13 +55,13 @@ class Plan:
         """Whether the stages give the outputs in their own order."""
         return [value for stage in self.stages for value in stage.values if value in self.outputs] == list(self.outputs)
 
-    def names(self) -> dict[Named, str]:
-        """Names every stage and value, which can be done once."""
+    def names(self, suffix: str = "") -> dict[Named, str]:
+        """Names every stage and value, which can be done once. A name that is no output's ends in `suffix`."""
         for stage in self.stages:
             first, owners = stage.values[0], {value.owner for value in stage.values}
             stage.name = self.scope.unique_name(f"{first.owner}_{first.stage}" if len(owners) == 1 else first.stage)
         values = (value for stage in self.stages for value in stage.values)
-        return {value: self.outputs.get(value) or self.scope.unique_name(value.hint) for value in values}
+        return {value: self.outputs.get(value) or self.scope.unique_name(value.hint, suffix) for value in values}
 
     def _sort(self) -> None:
         """Depth first, but without recursion, since a calculation's chains are long."""

@@ -106,7 +106,7 @@ def _reason(written: Written, spelt: Callable[[Reader, Cause], Node]) -> Node:
         found = scope.first_match(None, branches, spelt(reader, causes[-1]))
         reasons[name] = case([(compare(written.main(name), "IS", "NULL"), found)])
         if not calculation.lone:
-            reasons[name] = scope.step(f"{name}_null_reason", reasons[name], "diagnosed", "tidy")
+            reasons[name] = scope.step(f"{name}_null_reason", reasons[name], "diagnosed", "tidy", "text")
     first, *others = (reasons[name] for name in calculation.outputs or calculation.values)
     return call("COALESCE", [first, *others]) if others else first
 

@@ -23,6 +23,7 @@ __all__ = ["LINTED", "Probe", "Query", "Store", "as_jinja", "cause_texts", "sele
 Store = Callable[[DataTable], str | None]
 
 _JINJA_OR_VERBATIM = re.compile("\0<(.*?)\0>|\\{[{%#]", re.DOTALL)
+_MOST_REPEATED_LEAVES = 20_000  # some 200 kB
 _WRAPPING_BYTES = 3_000  # room for comments, and for the statement around a query
 
 
@@ -60,9 +61,10 @@ def select_sql(
     outputs: Outputs = Outputs(),  # noqa: B008  (it is frozen)
     store: Store = lambda _table: None,
     extra: Mapping[str, Probe] | None = None,
+    is_view: bool = False,
 ) -> str:
     """The query, without comment or semicolon. `source` is SQL: a table, or a subquery in parentheses."""
-    return select_query(spec, dialect, source, keep, outputs, store, Style(), extra).sql
+    return select_query(spec, dialect, source, keep, outputs, store, Style(), extra, is_view).sql
 
 
 def select_query(
@@ -74,6 +76,7 @@ def select_query(
     store: Store,
     style: Style,
     extra: Mapping[str, Probe] | None = None,
+    is_view: bool = False,
 ) -> Query:
     calculation, probes = as_calculation(spec), extra or {}
     probed = (column for column in _columns_of(probes.values()) if column not in calculation.results)
@@ -90,9 +93,8 @@ def select_query(
         """Each is shorter than the last, and harder to read."""
         tables = _Tables(dialect, store, has_band_tables)
         tables.scope.reserve(taken)
-        plan = _plan(
-            tables.scope, output_nodes(tables.scope, calculation, outputs, probes), lists_columns=keep is not None
-        )
+        nodes = output_nodes(tables.scope, calculation, outputs, probes)
+        plan = _plan(tables.scope, nodes, lists_columns=keep is not None, may_repeat=is_view and bool(calculation.lone))
         layout, results = Layout(plan, source, keep, read), tables.scope.results.items()
         named = {name: node for name, node in results if isinstance(node, Named) and node in plan.named}
         hidden = {name: layout.reference(node) for name, node in named.items() if node not in plan.outputs}
@@ -117,11 +119,13 @@ def select_query(
     return next(fitting, min(sizes, key=itemgetter(0))[1])
 
 
-def _plan(scope: Scope, nodes: Mapping[str, Node], *, lists_columns: bool) -> Plan:
+def _plan(scope: Scope, nodes: Mapping[str, Node], *, lists_columns: bool, may_repeat: bool) -> Plan:
+    """Scores that are joined back keep a filter from the table's indexes, so a view would rather repeat values."""
     if scope.dialect.steps.lateral or scope.dialect.steps.without or lists_columns:
         return Plan(scope, nodes, "free")
     plain = Plan(scope, nodes, "none")
-    return plain if plain.is_in_order and not plain.repeats else Plan(scope, nodes, "keyed")
+    is_fit = plain.is_in_order and (not plain.repeats or (may_repeat and plain.size <= _MOST_REPEATED_LEAVES))
+    return plain if is_fit else Plan(scope, nodes, "keyed")
 
 
 def _columns_of(probes: Iterable[Probe]) -> Iterator[str]:

@@ -9,7 +9,7 @@ import struct
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 
-from sqlgen.model import Factor, Input, Level, input_names, level_text
+from sqlgen.model import ColumnType, Factor, Input, Level, input_names, level_text
 from sqlgen.model.levels import date_text, plain_meanings
 from sqlgen.model.uses import special_codes
 from sqlgen.sql.nodes import AND, OR, Node, Noted, Role, Source, among, case, chain, compare, items
@@ -103,7 +103,7 @@ class Reader:
                 text = self._respelt(name, self._unpadded(name, text, levels), levels)
             key = self.dialect.node(self._facts.exact, x=text)
             self._keys[identity] = self._prepared(
-                name, "level", Noted(key, text.comment) if isinstance(text, Noted) else key
+                name, "level", Noted(key, text.comment) if isinstance(text, Noted) else key, kind="text"
             )
         return self._keys[identity]
 
@@ -175,8 +175,10 @@ class Reader:
                 checks.append(Noted(self._prepared(source.name, "screen", screen), "NULL for text that is no number"))
         return checks
 
-    def _prepared(self, name: str, suffix: str, value: Node, role: Role = "shared") -> Node:
-        return self.scope.share(f"{name}_{suffix}", value, role, is_input=name not in self.given)
+    def _prepared(
+        self, name: str, suffix: str, value: Node, role: Role = "shared", kind: ColumnType = "number"
+    ) -> Node:
+        return self.scope.share(f"{name}_{suffix}", value, role, is_input=name not in self.given, kind=kind)
 
     def _double(self, name: str, as_shown: bool) -> Node:
         kind, value = self.inputs[name].type, self.column(name)

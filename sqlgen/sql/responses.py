@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from itertools import pairwise
 
-from sqlgen.model import Cumulative, Keyed, Level, Link, Mean, Model, Predictor, Softmax, level_text
+from sqlgen.model import Cumulative, Keyed, Level, Link, Mean, Model, Predictor, Softmax, level_text, type_of_levels
 from sqlgen.sql.nodes import Node, Noted, case, compare, total, where_known
 from sqlgen.sql.predictors import linear_predictor
 from sqlgen.sql.readings import Reader
@@ -66,12 +66,16 @@ def mean_parts(scope: Scope, response: Mean, eta: Node, mean: Node) -> Parts:
     if response.threshold is not None:
         threshold, (first, second) = scope.dialect.number(response.threshold), _labels(scope, response.classes)
         branches = [(compare(prediction, ">", threshold), second), (compare(prediction, "<=", threshold), first)]
-        parts["predicted_class"] = scope.step("class", case(branches), "classified")
+        parts["predicted_class"] = _class(scope, response.classes, case(branches), "classified")
     return parts
 
 
 def _labels(scope: Scope, classes: Sequence[Level]) -> list[str]:
     return list(map(scope.dialect.literal, classes))
+
+
+def _class(scope: Scope, classes: Sequence[Level], label: Node, stage: str) -> Node:
+    return scope.step("class", label, stage, kind=type_of_levels(classes))
 
 
 def _probabilities(scope: Scope, classes: Sequence[Level], values: Sequence[Node]) -> Parts:
@@ -101,7 +105,7 @@ def _softmax(scope: Scope, response: Softmax, etas: Sequence[Node]) -> Parts:
     # GREATEST may skip a NULL, but a sum does not.
     likeliest = where_known(is_scored, scope.label_at(top, etas, _labels(scope, response.classes)))
     return _probabilities(scope, response.classes, probabilities) | {
-        "predicted_class": scope.step("class", likeliest, "scored")
+        "predicted_class": _class(scope, response.classes, likeliest, "scored")
     }
 
 
@@ -123,4 +127,4 @@ def _cumulative(scope: Scope, response: Cumulative, eta: Node) -> Parts:
     probabilities = list(parts.values())
     top = scope.share("highest", scope.greatest(probabilities))
     likeliest = scope.label_at(top, probabilities, _labels(scope, response.classes))
-    return parts | {"predicted_class": scope.step("class", likeliest, "classified")}
+    return parts | {"predicted_class": _class(scope, response.classes, likeliest, "classified")}

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from sqlgen.batching import batches
-from sqlgen.model import Level
+from sqlgen.model import ColumnType, Level
 from sqlgen.sql.data_tables import DataTable
 from sqlgen.sql.dialect import Dialect
 from sqlgen.sql.nodes import OTHER, Join, Named, Node, Role, call, case, chain, items
@@ -42,13 +42,14 @@ class Scope:
     def reserve(self, names: Iterable[str]) -> None:
         self._names.update(name.lower() for name in names)
 
-    def unique_name(self, hint: str) -> str:
+    def unique_name(self, hint: str, suffix: str = "") -> str:
         """A name that needs no quotes, and that nothing else in the query has."""
         stem = "_".join(re.findall("[a-z0-9]+", hint.lower()))[:50].rstrip("_")
-        name = stem = stem if stem[:1].isalpha() else f"value_{stem}".rstrip("_")
+        stem = stem if stem[:1].isalpha() else f"value_{stem}".rstrip("_")
+        name = first = stem + suffix
         while self._names[name] or name in self.dialect.reserved:
-            self._names[stem] = max(self._names[stem], 1) + 1
-            name = f"{stem}_{self._names[stem]}"
+            self._names[first] = max(self._names[first], 1) + 1
+            name = f"{stem}_{self._names[first]}{suffix}"
         self._names[name] += 1
         return name
 
@@ -58,18 +59,20 @@ class Scope:
             self._lookup_columns[hint] = self.unique_name(hint)
         return self._lookup_columns[hint]
 
-    def share(self, hint: str, value: Node, role: Role = "shared", *, is_input: bool = False) -> Node:
+    def share(
+        self, hint: str, value: Node, role: Role = "shared", *, is_input: bool = False, kind: ColumnType = "number"
+    ) -> Node:
         """`value` in a form that is fit to repeat. Equal values become one."""
         if isinstance(value, str | Named):
             return value
         if (named := self._shared.get(value)) is None:
             stage, owner = ("inputs", "") if is_input else ("shared", self.owner)
-            named = self._shared[value] = Named(hint, value, role, is_input, stage, owner)
+            named = self._shared[value] = Named(hint, value, role, is_input, stage, owner, kind)
         return named
 
-    def step(self, hint: str, value: Node, stage: str, role: Role = "pinned") -> Node:
+    def step(self, hint: str, value: Node, stage: str, role: Role = "pinned", kind: ColumnType = "number") -> Node:
         """A value with a name of its own, which in a calculation starts with that of the value being written."""
-        return Named(f"{self.owner}_{hint}", value, role, stage=stage, owner=self.owner)
+        return Named(f"{self.owner}_{hint}", value, role, stage=stage, owner=self.owner, kind=kind)
 
     def apply(self, pattern: str, /, hint: str = "value", **values: Node) -> Node:
         """A dialect's pattern, sharing whatever it mentions twice."""

@@ -10,8 +10,9 @@ from sqlgen.errors import InputError, option
 from sqlgen.model import Bands, Mean, OutputOptions, Outputs, Softmax, Spec, as_calculation, level_text
 from sqlgen.sql.coefficient_tables import CoefficientTables
 from sqlgen.sql.dialect import Dialect, load_dialect
+from sqlgen.sql.functions import function_sql
 from sqlgen.sql.query import as_jinja, select_sql, verbatim
-from sqlgen.sql.scalars import function_sql, scalar_sql
+from sqlgen.sql.scalars import scalar_sql
 from sqlgen.sql.scripts import Relation, publishing
 
 Form = Literal["select", "expression", "view", "table", "function"]
@@ -51,7 +52,7 @@ def to_sql(
     schema = None if is_jinja else target.path[:-1] if name else source[:-1]
     stored = CoefficientTables(facts, prefix, schema, is_view=form == "view")
     if form == "expression":
-        statement = scalar_sql(model, facts, facts.column, chosen, select)
+        statement = scalar_sql(model, facts, chosen, select)
     elif form == "function":
         statement = function_sql(model, facts, str(target), chosen, select, replace) + ";\n"
     elif table is None:
@@ -60,7 +61,9 @@ def to_sql(
     else:
         rows = verbatim(table) if is_jinja else facts.quoted_path(source)
         kept = [keep] if isinstance(keep, str) else keep
-        statement = select_sql(model, facts, rows, keep=kept, outputs=chosen, store=stored.store)
+        statement = select_sql(
+            model, facts, rows, keep=kept, outputs=chosen, store=stored.store, is_view=form == "view"
+        )
         if form != "select":
             _require_other_table(target, source, replace)
             statement = publishing(target, form, statement, replace=replace)

@@ -111,7 +111,8 @@ def _computed(reader: Reader, name: str, value: Formula | Choice, *, as_shown: b
             f"by {short_label(value.by)}",
         )
         result = _choice(reader, value, results)
-    named = scope.step("value", Noted(result, f"{name}: {meaning}"), "computed")
+    kind = value.type if isinstance(value, Choice) else "number"
+    named = scope.step("value", Noted(result, f"{name}: {meaning}"), "computed", kind=kind)
     scope.extremes[named] = max((scope.extremes.get(each, 0) for each in results), default=0)
     return named
 

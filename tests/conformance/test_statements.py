@@ -100,6 +100,25 @@ def test_source_columns_with_names_like_the_outputs_are_returned(target):
     target.assert_select(model_of({"link": "softmax", "classes": {"a b": None, "c": {"coefficients": {"x": 1}}}}))
 
 
+def test_source_columns_with_names_like_the_helpers_are_returned(target):
+    target.load(ROWS | {name: [99.0] * 5 for name in ("term_sum", "g_level", "x_number", "highest", "total_weight")})
+    terms = {"x": 0.5, "g": {"a": 0.25, "A": 1}, "g:x": {"a": 0.125}}
+    classes = {label: {"intercept": at, "coefficients": terms} for at, label in enumerate("abcdef")}
+    target.assert_select(model_of({"link": "softmax", "classes": classes}))
+
+
+def test_a_view_of_several_classes(target):
+    target.load(ROWS)
+    classes = {label: {"coefficients": {"k": at / 3, "g": {"a": at / 7, "A": 1}}} for at, label in enumerate("abcd")}
+    model = model_of({"link": "softmax", "classes": classes})
+    target.engine.execute(target.sql(model, form="view", name="classified"))
+    target.assert_scored(target.engine.query("SELECT * FROM classified"), model, list(ROWS))
+    if target.dialect.name == "sqlite":
+        target.engine.execute(f"CREATE INDEX by_x ON {target.source} (x)")
+        plan = target.engine.query("EXPLAIN QUERY PLAN SELECT * FROM classified WHERE x = 2")["detail"].to_pylist()
+        assert "by_x" in str(plan) and "SCAN" not in str(plan).replace("SCAN CONSTANT", "")
+
+
 def test_the_pasted_check_passes_and_fails_on_an_altered_coefficient(target):
     terms = {"x": 0.4321, "g": numbered(["a", "A", "it's", "é"])}
     classes = {"no": None, "yes": {"coefficients": terms}}

@@ -1,6 +1,7 @@
 """What Postgres's planner makes of the SQL."""
 
 import pytest
+from scipy.stats import norm
 
 import sqlgen
 from sqlgen.model.responses import LINKS
@@ -36,8 +37,30 @@ def test_a_filter_on_a_view_uses_the_index(plan_of, link, levels):
 
 
 @pytest.mark.parametrize("levels", [3, 30, 300])
-@pytest.mark.parametrize("link", NAMED_LINKS)
+@pytest.mark.parametrize("link", [link for link in NAMED_LINKS if link not in ("probit", "sqrt")])
 def test_a_function_is_inlined(plan_of, link, levels):
     function = sqlgen.to_sql(model_with(link, levels), "postgres", form="function", name="scoring_function")
     plan = plan_of(function, "SELECT scoring_function(x, g) FROM people")
     assert "scoring_function" not in plan and "0.5" in plan
+
+
+@pytest.mark.parametrize("name", ["found", "loop", "next", "term_sum"])
+def test_a_function_with_variables_reads_a_parameter_of_any_name(postgres_engine, name):
+    values = {
+        "m": {"link": "probit", "coefficients": {name: 0.5, "g": {"$sqlgen$": 0.25, "$$": 0.5}}},
+        "grade": {"by": "cut(m, [0, 0.8, 1])", "labels": ["1", "01"]},
+        "price": {"by": "grade", "cases": {"1": "m", "01": "2 * m"}},
+    }
+    function = sqlgen.to_sql({"name": "priced", "values": values}, "postgres", form="function", replace=True)
+    postgres_engine.execute(f"DROP FUNCTION IF EXISTS priced; {function}")
+    prices = postgres_engine.query("SELECT priced(1, '$sqlgen$') AS low, priced(1, '$$') AS high")
+    assert "plpgsql" in function
+    assert prices.to_pylist() == [pytest.approx({"low": norm.cdf(0.75), "high": 2 * norm.cdf(1)}, rel=1e-13)]
+
+
+@pytest.mark.parametrize("bands", [3, 8, 60])
+def test_no_coefficient_is_converted_from_a_decimal_in_each_row(plan_of, bands):
+    labels = [*(f"[{edge}, {edge + 1})" for edge in range(bands)), -9, "(missing)"]
+    spec = {"link": "logit", "coefficients": {"cut(id)": {label: (at + 1) / 7 for at, label in enumerate(labels)}}}
+    view = sqlgen.to_sql(spec, "postgres", "people", form="view")
+    assert "numeric" not in plan_of(view, "SELECT prediction FROM model_scored")

@@ -18,9 +18,8 @@ from sqlgen.sql.inserts import loading_statements
 from sqlgen.sql.lookups import sparse
 from sqlgen.sql.predictors import linear_predictor
 from sqlgen.sql.predictors import term as term_node
-from sqlgen.sql.printer import Style
 from sqlgen.sql.readings import Reader
-from sqlgen.sql.scalars import expression_text
+from sqlgen.sql.scalars import bare_expression
 from sqlgen.sql.scope import Scope
 from sqlgen.sql.scripts import in_parts
 from sqlgen.sql.statements import header
@@ -121,7 +120,7 @@ def _term_sql(model: Model, dialect: Dialect, term: Term, *, checks_levels: bool
         node = sparse(reader, [first], term.coefficients)
     else:
         node = term_node(reader, term, checked=term.factors)
-    return expression_text(scope, node, dialect.column, Style(comments=False))[0]
+    return bare_expression(scope, node)
 
 
 def _mean(model: Model, dialect: Dialect, fitted: str) -> str:

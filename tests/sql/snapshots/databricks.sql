@@ -11,24 +11,26 @@ WITH inputs AS (
           RTRIM(CAST(sex AS STRING))
         ELSE CAST(sex AS STRING)
       END AS BINARY
-    ) AS sex_level
+    ) AS sex_level_
   FROM raw.data
 ),
 summed AS (
   SELECT
     *,
-    CASE sex_level
+    CASE sex_level_
       WHEN 'female' THEN -75.68236826968831e0
       WHEN 'male' THEN -89.88198602633884e0
     END
     + 0.03386769876186462e0 * bill_length_mm
     + 0.01831081461046641e0 * body_mass_g
-    AS term_sum
+    AS term_sum_
   FROM inputs
 ),
 finite AS (
-  -- NaN and infinity become NULL.
-  SELECT *, CASE WHEN ABS(term_sum) <= 1.7976931348623157e308 THEN term_sum END AS linear_predictor
+  SELECT
+    *,
+    -- NaN and infinity become NULL.
+    CASE WHEN ABS(term_sum_) <= 1.7976931348623157e308 THEN term_sum_ END AS linear_predictor
   FROM summed
 ),
 scored AS (
@@ -36,7 +38,7 @@ scored AS (
   FROM finite
 )
 -- This fails if the source has a column with the name of an output.
-SELECT * EXCEPT (sex_level, term_sum, linear_predictor, prediction), linear_predictor, prediction
+SELECT * EXCEPT (sex_level_, term_sum_, linear_predictor, prediction), linear_predictor, prediction
 FROM scored;
 
 ELEMENT_AT(
@@ -80,8 +82,8 @@ WITH inputs AS (
           RTRIM(CAST(region AS STRING))
         ELSE CAST(region AS STRING)
       END AS BINARY
-    ) AS region_level,
-    COALESCE(NANVL(CAST(mileage AS DOUBLE), NULL), 9000) AS mileage_filled
+    ) AS region_level_,
+    COALESCE(NANVL(CAST(mileage AS DOUBLE), NULL), 9000) AS mileage_filled_
   FROM raw.data
 ),
 summed AS (
@@ -90,25 +92,27 @@ summed AS (
     -2.1e0
     + 0.012e0 * vehicle_value
     + CASE
-      WHEN region_level = 'south' THEN 0.21e0
-      WHEN region_level = 'west' THEN -0.08e0
-      WHEN region_level IS NOT NULL THEN 0  -- north, or unseen
+      WHEN region_level_ = 'south' THEN 0.21e0
+      WHEN region_level_ = 'west' THEN -0.08e0
+      WHEN region_level_ IS NOT NULL THEN 0  -- north, or unseen
     END
-    + 0.03e0 * CASE WHEN mileage_filled > 0 THEN LN(mileage_filled) END
+    + 0.03e0 * CASE WHEN mileage_filled_ > 0 THEN LN(mileage_filled_) END
     + CASE
       WHEN age < 17 THEN NULL
       WHEN age < 25 THEN 0.45e0
       WHEN age < 65 THEN 0
       WHEN age < CAST('Infinity' AS DOUBLE) THEN 0.1e0
     END
-    + CASE region_level WHEN 'south' THEN 0.004e0 ELSE 0 END * vehicle_value
+    + CASE region_level_ WHEN 'south' THEN 0.004e0 ELSE 0 END * vehicle_value
     + CASE WHEN CAST(exposure AS DOUBLE) > 0 THEN LN(CAST(exposure AS DOUBLE)) END  -- offset
-    AS term_sum
+    AS term_sum_
   FROM inputs
 ),
 finite AS (
-  -- NaN and infinity become NULL.
-  SELECT *, CASE WHEN ABS(term_sum) <= 1.7976931348623157e308 THEN term_sum END AS linear_predictor
+  SELECT
+    *,
+    -- NaN and infinity become NULL.
+    CASE WHEN ABS(term_sum_) <= 1.7976931348623157e308 THEN term_sum_ END AS linear_predictor
   FROM summed
 ),
 scored AS (
@@ -122,7 +126,7 @@ scored AS (
 )
 SELECT
   -- This fails if the source has a column with the name of an output.
-  * EXCEPT (region_level, mileage_filled, term_sum, linear_predictor, prediction),
+  * EXCEPT (region_level_, mileage_filled_, term_sum_, linear_predictor, prediction),
   linear_predictor,
   prediction
 FROM scored;

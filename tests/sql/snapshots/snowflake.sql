@@ -9,14 +9,14 @@ WITH summed AS (
     END
     + 0.03386769876186462 * bill_length_mm::DOUBLE
     + 0.01831081461046641 * body_mass_g::DOUBLE
-    AS term_sum
+    AS term_sum_
   FROM RAW.DATA
 ),
 finite AS (
   SELECT
     *,
     NULLIF(
-      NULLIF(NULLIF(term_sum, 'NaN'::DOUBLE), 'inf'::DOUBLE), '-inf'::DOUBLE
+      NULLIF(NULLIF(term_sum_, 'NaN'::DOUBLE), 'inf'::DOUBLE), '-inf'::DOUBLE
     ) AS linear_predictor
   FROM summed
 ),
@@ -25,7 +25,7 @@ scored AS (
   FROM finite
 )
 -- This fails if the source has a column with the name of an output.
-SELECT * EXCLUDE (term_sum, linear_predictor, prediction), linear_predictor, prediction
+SELECT * EXCLUDE (term_sum_, linear_predictor, prediction), linear_predictor, prediction
 FROM scored;
 
 (
@@ -60,8 +60,8 @@ CREATE VIEW CLAIMS_SCORED AS
 WITH inputs AS (
   SELECT
     *,
-    COLLATE(region::VARCHAR, 'utf8') AS region_level,
-    COALESCE(NULLIF(mileage::DOUBLE, 'NaN'::DOUBLE), 9000) AS mileage_filled
+    COLLATE(region::VARCHAR, 'utf8') AS region_level_,
+    COALESCE(NULLIF(mileage::DOUBLE, 'NaN'::DOUBLE), 9000) AS mileage_filled_
   FROM RAW.DATA
 ),
 summed AS (
@@ -70,27 +70,27 @@ summed AS (
     -2.1
     + 0.012 * vehicle_value::DOUBLE
     + CASE
-      WHEN region_level = 'south' THEN '0.21'::DOUBLE
-      WHEN region_level = 'west' THEN -0.08
-      WHEN region_level IS NOT NULL THEN 0  -- north, or unseen
+      WHEN region_level_ = 'south' THEN '0.21'::DOUBLE
+      WHEN region_level_ = 'west' THEN -0.08
+      WHEN region_level_ IS NOT NULL THEN 0  -- north, or unseen
     END
-    + 0.03 * CASE WHEN mileage_filled > 0 THEN LN(mileage_filled) END
+    + 0.03 * CASE WHEN mileage_filled_ > 0 THEN LN(mileage_filled_) END
     + CASE
       WHEN age < 17 THEN NULL
       WHEN age < 25 THEN '0.45'::DOUBLE
       WHEN age < 65 THEN 0
       WHEN age < 'inf'::DOUBLE THEN 0.1
     END
-    + CASE region_level WHEN 'south' THEN '0.004'::DOUBLE ELSE 0 END * vehicle_value::DOUBLE
+    + CASE region_level_ WHEN 'south' THEN '0.004'::DOUBLE ELSE 0 END * vehicle_value::DOUBLE
     + CASE WHEN exposure::DOUBLE > 0 THEN LN(exposure::DOUBLE) END  -- offset
-    AS term_sum
+    AS term_sum_
   FROM inputs
 ),
 finite AS (
   SELECT
     *,
     NULLIF(
-      NULLIF(NULLIF(term_sum, 'NaN'::DOUBLE), 'inf'::DOUBLE), '-inf'::DOUBLE
+      NULLIF(NULLIF(term_sum_, 'NaN'::DOUBLE), 'inf'::DOUBLE), '-inf'::DOUBLE
     ) AS linear_predictor
   FROM summed
 ),
@@ -105,7 +105,7 @@ scored AS (
 )
 SELECT
   -- This fails if the source has a column with the name of an output.
-  * EXCLUDE (region_level, mileage_filled, term_sum, linear_predictor, prediction),
+  * EXCLUDE (region_level_, mileage_filled_, term_sum_, linear_predictor, prediction),
   linear_predictor,
   prediction
 FROM scored;
