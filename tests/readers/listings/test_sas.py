@@ -1,5 +1,6 @@
 import re
 
+import numpy as np
 import openpyxl
 import pytest
 
@@ -169,6 +170,37 @@ def test_a_variable_may_be_called_as_a_parameter_of_the_distribution_is(fit, imp
     b, expected = fit(f"claims ~ {LAST_LEVELS} + age")
     rows = rows.rename(columns={name: "Power"})
     agrees(imported(GENMOD.format(*b).replace(f"\n{name} ", "\nPower "), data=rows), expected, data=rows)
+
+
+def test_a_name_that_sas_cut_short_is_completed_from_the_sample(fit, imported, agrees, rows):
+    b, expected = fit(f"claims ~ {LAST_LEVELS} + age")
+    text = GENMOD.format(*b).replace("\nage ", "\nage_at_the_start_of_ ")
+    rows = rows.rename(columns={"age": "age_at_the_start_of_cover"})
+    agrees(imported(text, data=rows), expected, data=rows)
+    with pytest.raises(sqlgen.InputError, match=r"could be .*NAMELEN"):
+        imported(text, data=rows.assign(age_at_the_start_of_year=1))
+
+
+def test_glm_coding_in_the_class_table(imported, agrees, rows):
+    text = """Model  binary logit
+Class  Value  Design Variables
+dose   1   1  0  0
+       2   0  1  0
+       3   0  0  1
+region  north  1  0  0
+        south east  0  1  0
+        west  0  0  1
+Parameter  DF  Estimate  Error  Chi-Square  Pr > ChiSq
+Intercept  1  -0.2500  0.1000  4.0000  0.0455
+dose  1  1  0.5000  0.1000  4.0000  0.0455
+dose  2  1  0.7500  0.1000  4.0000  0.0455
+dose  3  0  0  .  .  .
+region  north  1  1.0000  0.1000  4.0000  0.0455
+region  south east  1  1.0000  0.1000  4.0000  0.0455
+region  west  0  0  .  .  .
+"""
+    eta = -0.25 + rows.dose.map({1: 0.5, 2: 0.75, 3: 0}) + (rows.region != "west")
+    agrees(imported(text), 1 / (1 + np.exp(-eta.to_numpy())))
 
 
 def test_glm_with_an_interaction_of_classes(fit, imported, agrees):
