@@ -148,6 +148,16 @@ YES_NO = classes("no", "yes")
 BINARY = table(1, slope("x", 2), targetCategory="yes"), table(0, targetCategory="no")
 
 CASES = {
+    "an integer field drops its fraction": Case(
+        pmml([X], table(0, slope("d", 1)), derived=[derive("d", apply("*", ref("x"), 1.5), "integer")]),
+        {"x": [1.0, 3.0, -3.0]},
+        [1, 4, -4],
+    ),
+    "an invalid result counts as missing": Case(
+        of_derived([X], apply("ln", ref("x"), invalidValueTreatment="asMissing", defaultValue=5)),
+        {"x": [-1.0, 1.0]},
+        [5, 0],
+    ),
     "powers and products": Case(
         pmml(
             [X, Z],

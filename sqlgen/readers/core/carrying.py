@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import replace
+from typing import Any
 
 from sqlgen.errors import InputError, listing, option
 from sqlgen.model import Input, Spec, as_calculation
@@ -40,8 +41,10 @@ def with_inputs_of(spec: Spec, old: Spec, replacing: str | None = None) -> Spec:
             if wanted == own or not _is_set(before, key) or (key == "range" and own):
                 continue
             changed = None if key in _FITTED and own is not None else _with(source, key, wanted)
-            if key != "range":
-                (carried if changed else lost)[f"{source.name}.{key}" + ("" if changed else f": {wanted}")] = None
+            if changed and key != "range":
+                carried[f"{source.name}.{key}"] = None
+            elif key != "range":
+                lost[f"{source.name}.{key}: {wanted}"] = None
             source = changed or source
         return source
 
@@ -73,7 +76,8 @@ def _is_set(source: Input, key: str) -> bool:
 def _with(source: Input, key: str, value: object) -> Input | None:
     if key == "type" and (source.levels or source.type != "number" or value == "text"):
         return None
+    changes: dict[str, Any] = {key: value, "range": None} if (key, value) == ("type", "boolean") else {key: value}
     try:
-        return replace(source, **{key: value}, **({"range": None} if value == "boolean" and key == "type" else {}))  # type: ignore[arg-type]
+        return replace(source, **changes)
     except InputError:
         return None

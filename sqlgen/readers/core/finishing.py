@@ -83,7 +83,9 @@ def flipped(model: Model) -> Model:
     """The model of the other class's probability."""
     response = model.response
     assert isinstance(response, Mean)
-    threshold = None if response.threshold is None else response.link.gives_probability - response.threshold
+    threshold = response.threshold
+    if threshold is not None:
+        threshold = 1 - threshold if response.link.gives_probability else 0.0 - threshold
     return replace(
         model,
         predictors=(model.predictor.with_parameters([0.0 - value for value in model.predictor.parameters]),),

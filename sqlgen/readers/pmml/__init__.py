@@ -34,12 +34,8 @@ def read(source: Source, options: ImportOptions) -> Imported:
         result = read_model(element, scope, outcome)
         require_no_lost_terms(document.root, element, scope)
         result = with_final_output(result, element, scope, outcome)
-        spec = _with_offset(
-            _spec(source.stem, result, document, is_chain=len(element.findall(".//Segment")) > 1),
-            result,
-            scope,
-            options,
-        )
+        spec = _spec(source.stem, result, document, is_chain=len(element.findall(".//Segment")) > 1)
+        spec = _with_offset(spec, result, scope, options)
     _note_meaning(spec, result, document)
     return Imported(spec)
 

@@ -65,6 +65,11 @@ def choice(element: Element, name: str, options: tuple[str, ...]) -> str:
     return value
 
 
+def required_choice(element: Element, name: str, options: tuple[str, ...]) -> str:
+    attribute(element, name)
+    return choice(element, name, options)
+
+
 def number(element: Element, name: str, default: float | None = None) -> float:
     """A numeric attribute. It may be infinite only where its default is."""
     if default is not None and name not in element.attrib:

@@ -1,9 +1,9 @@
-"""A model's equations before they are multiplied out, and the outcome that they predict."""
+"""A model's equations, the linear predictors that they add up to, and the outcome that they predict."""
 
 import logging
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
@@ -16,6 +16,8 @@ from sqlgen.readers.core.symbolic.spellings import as_number
 from sqlgen.readers.pmml.document import attribute, number, refuse, type_of
 from sqlgen.readers.pmml.scope import Scope
 
+PROBABILITY_LINKS = ("logit", "probit", "cloglog", "loglog", "cauchit")
+
 
 class Product(NamedTuple):
     coefficient: float
@@ -26,11 +28,21 @@ Equation = list[Product]
 
 
 @dataclass(frozen=True)
-class Equations:
-    predictors: list[Equation]
+class Plain:
+    """One generalised linear model, by its linear predictors."""
+
+    etas: list[Node]
     response: Response
     offset: Node = ZERO
     family: Family | None = None
+
+    @property
+    def eta(self) -> Node:
+        return apply("+", self.etas[0], self.offset)
+
+    def guarded(self, guards: Sequence[Node]) -> "Plain":
+        """With no score wherever a guard is NULL."""
+        return replace(self, etas=[apply("+", self.etas[0], *guards), *self.etas[1:]])
 
 
 class Outcome:
@@ -83,23 +95,29 @@ def total(equation: Equation) -> Node:
     return apply("+", ZERO, *products)
 
 
-def negated(equation: Equation) -> Equation:
+def _negated(equation: Equation) -> Equation:
     return [Product(-product.coefficient, product.values) for product in equation]
 
 
-def is_zero(equation: Equation) -> bool:
+def _is_zero(equation: Equation) -> bool:
     return not any(product.coefficient for product in equation)
 
 
-def softmax(by_class: Mapping[Level, Equation]) -> Equations:
+def softmax(by_class: Mapping[Level, Equation]) -> Plain:
     """Two classes come to a logit of the first that has an equation of its own."""
     if len(by_class) != 2:
-        return Equations(list(by_class.values()), Softmax(tuple(by_class)))
-    event, other = sorted(by_class, key=lambda label: is_zero(by_class[label]))
-    difference = by_class[event] + ([] if is_zero(by_class[other]) else negated(by_class[other]))
-    return Equations([difference], Mean(Link("logit"), (other, event)))
+        return Plain(list(map(total, by_class.values())), Softmax(tuple(by_class)))
+    other, event = binary_classes(by_class)
+    difference = by_class[event] + ([] if _is_zero(by_class[other]) else _negated(by_class[other]))
+    return Plain([total(difference)], Mean(Link("logit"), (other, event)))
 
 
-def cumulative(link: Link, classes: Sequence[Level], cutpoints: Sequence[float], slopes: Equation) -> Equations:
+def binary_classes(by_class: Mapping[Level, Equation]) -> tuple[Level, Level]:
+    """The event last. The other's equation is a placeholder, and usually comes second."""
+    event, other = sorted(by_class, key=lambda label: _is_zero(by_class[label]))
+    return other, event
+
+
+def cumulative(link: Link, classes: Sequence[Level], cutpoints: Sequence[float], slopes: Equation) -> Plain:
     """PMML adds the terms to each cutpoint, where sqlgen subtracts them."""
-    return Equations([negated(slopes)], Cumulative(link, tuple(classes), tuple(cutpoints)))
+    return Plain([total(_negated(slopes))], Cumulative(link, tuple(classes), tuple(cutpoints)))

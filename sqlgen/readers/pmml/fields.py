@@ -9,7 +9,7 @@ from sqlgen.model import Input, Level, level_of
 from sqlgen.readers.core.symbolic import operations as ops
 from sqlgen.readers.core.symbolic.nodes import NULL, ONE, ZERO, Field, Node
 from sqlgen.readers.core.symbolic.spellings import number_of
-from sqlgen.readers.pmml.document import attribute, choice, number, type_of
+from sqlgen.readers.pmml.document import attribute, choice, number, required_choice, type_of
 
 
 class Interval(NamedTuple):
@@ -20,8 +20,7 @@ class Interval(NamedTuple):
 
     @classmethod
     def of(cls, element: Element) -> "Interval":
-        attribute(element, "closure")
-        closure = choice(element, "closure", ("closedClosed", "closedOpen", "openClosed", "openOpen"))
+        closure = required_choice(element, "closure", ("closedClosed", "closedOpen", "openClosed", "openOpen"))
         ends = number(element, "leftMargin", -math.inf), number(element, "rightMargin", math.inf)
         return cls(*ends, closure.startswith("closed"), closure.endswith("Closed"))
 
@@ -36,13 +35,9 @@ class Interval(NamedTuple):
     def treat(self, x: Node, element: Element) -> Node:
         """`x`, under the element's rule for values outside this."""
         rule = choice(element, "outliers", ("asIs", "asMissingValues", "asExtremeValues"))
-        return (
-            x
-            if rule == "asIs"
-            else self.clip(x)
-            if rule == "asExtremeValues"
-            else ops.choose(self.test(x), x, NULL, NULL)
-        )
+        if rule == "asMissingValues":
+            return ops.choose(self.test(x), x, NULL, NULL)
+        return x if rule == "asIs" else self.clip(x)
 
 
 def listed_values(described: Element, wanted: str) -> list[Level]:

@@ -9,18 +9,19 @@ from sqlgen.model import Family, Level, Link, Mean
 from sqlgen.readers.core.symbolic.nodes import NULL, ONE, ZERO, Node
 from sqlgen.readers.core.symbolic.operations import apply, constant
 from sqlgen.readers.core.symbolic.spellings import as_number, number_of
-from sqlgen.readers.pmml.document import array, attribute, choice, number, refuse
+from sqlgen.readers.pmml.document import array, attribute, choice, number, refuse, required_choice
 from sqlgen.readers.pmml.equations import (
+    PROBABILITY_LINKS,
     Equation,
-    Equations,
     Outcome,
+    Plain,
     Product,
     coefficient,
     cumulative,
     main_effect,
     softmax,
+    total,
 )
-from sqlgen.readers.pmml.regression import PROBABILITY_LINKS
 from sqlgen.readers.pmml.scope import Scope
 
 _MODEL_TYPES = ("regression", "generalLinear", "generalizedLinear", "multinomialLogistic", "ordinalMultinomial")
@@ -37,9 +38,8 @@ _FAMILIES = {
 ByClass = dict[Level | None, Equation]  # None holds the parameters that name no class
 
 
-def read_general(model: Element, scope: Scope, outcome: Outcome) -> Equations:
-    attribute(model, "modelType")
-    kind = choice(model, "modelType", _MODEL_TYPES)
+def read_general(model: Element, scope: Scope, outcome: Outcome) -> Plain:
+    kind = required_choice(model, "modelType", _MODEL_TYPES)
     by_class = _Parameters(model, scope, outcome).by_class()
     offset = _setting(model, scope, "offset", 0.0)
     if kind == "ordinalMultinomial":
@@ -55,7 +55,7 @@ def read_general(model: Element, scope: Scope, outcome: Outcome) -> Equations:
     if _setting(model, scope, "trials", 1.0) is not ONE:
         refuse("trialsVariable or trialsValue", "Remove it to score one trial, and multiply in your query.")
     equation, events = _mean(model, outcome, by_class)
-    return Equations([equation], Mean(link, events), offset, _family(model))
+    return Plain([total(equation)], Mean(link, events), offset, _family(model))
 
 
 def _setting(model: Element, scope: Scope, name: str, default: float) -> Node:
@@ -109,9 +109,8 @@ def _mean(model: Element, outcome: Outcome, by_class: ByClass) -> tuple[Equation
     return by_class.get(event, []) + by_class.get(None, []), (reference, event)
 
 
-def _ordinal(model: Element, outcome: Outcome, by_class: ByClass) -> Equations:
-    attribute(model, "cumulativeLink")
-    link = Link(choice(model, "cumulativeLink", PROBABILITY_LINKS))
+def _ordinal(model: Element, outcome: Outcome, by_class: ByClass) -> Plain:
+    link = Link(required_choice(model, "cumulativeLink", PROBABILITY_LINKS))
     slopes = by_class.pop(None, [])
     classes, last = _classes(model, outcome, by_class)
     classes = [*(label for label in classes if label != last), last]

@@ -8,10 +8,10 @@ from xml.etree.ElementTree import Element
 from sqlgen.errors import InputError, located
 from sqlgen.readers.core.symbolic import operations as ops
 from sqlgen.readers.core.symbolic.nodes import NULL, ONE, ZERO, Node, Switch, pieces
-from sqlgen.readers.pmml.document import attribute, children, choice, number, refuse
+from sqlgen.readers.pmml.document import children, choice, number, refuse, required_choice
 from sqlgen.readers.pmml.equations import Outcome
 from sqlgen.readers.pmml.general import read_general
-from sqlgen.readers.pmml.regression import read_regression, read_shares
+from sqlgen.readers.pmml.regression import read_regression
 from sqlgen.readers.pmml.results import Result, define_outputs, rescaled, result_of
 from sqlgen.readers.pmml.scope import PREDICATES, Scope
 from sqlgen.readers.pmml.scorecard import read_scorecard
@@ -28,9 +28,7 @@ class _Segment(NamedTuple):
 def read_model(model: Element, scope: Scope, outcome: Outcome) -> Result:
     match model.tag:
         case "RegressionModel":
-            result = read_shares(model, scope, outcome) or result_of(
-                read_regression(model, scope, outcome), scope, outcome
-            )
+            result = read_regression(model, scope, outcome)
         case "GeneralRegressionModel":
             result = result_of(read_general(model, scope, outcome), scope, outcome)
         case "Scorecard":
@@ -50,9 +48,8 @@ def _read_segments(model: Element, scope: Scope) -> Result:
     segmentation = model.find("Segmentation")
     if segmentation is None or segmentation.find("Segment") is None:
         raise InputError("the <MiningModel> has no segments. Export the model again.")
-    attribute(segmentation, "multipleModelMethod")
     segments = [_segment(each, number_, scope) for number_, each in enumerate(segmentation.iterfind("Segment"), 1)]
-    method = choice(segmentation, "multipleModelMethod", _METHODS)
+    method = required_choice(segmentation, "multipleModelMethod", _METHODS)
     choice(segmentation, "missingPredictionTreatment", ("continue", "returnMissing"))
     if model.find("Targets/Target/TargetValue[@defaultValue]") is not None:
         refuse("a MiningModel's defaultValue", "Remove it, and a row that no segment scores will get NULL.")
@@ -88,11 +85,10 @@ def _segment(segment: Element, position: int, outer: Scope) -> _Segment:
         outcome = Outcome(model, scope)
         result = read_model(model, scope, outcome)
         for field, value in define_outputs(result, model, scope, outcome).items():
-            outer.values[field] = ops.choose(
-                applies, value, outer.values.get(field, NULL), outer.values.get(field, NULL)
-            )
-    main = [result.value, *result.chances.values()][-1]
-    outer.document.names.setdefault(main, model.get("modelName") or (f"segment_{name}" if name.isdecimal() else name))
+            earlier = outer.values.get(field, NULL)
+            outer.values[field] = ops.choose(applies, value, earlier, earlier)
+    label = model.get("modelName") or (f"segment_{name}" if name.isdecimal() else name)
+    outer.document.names.setdefault(result.number, label)
     return _Segment(applies, number(segment, "weight", 1.0), result)
 
 
@@ -113,10 +109,7 @@ def _guarded(result: Result, guards: list[Node]) -> Result:
     if not guards:
         return result
     if result.plain:
-        first, *others = result.plain.etas
-        return replace(
-            Result.of(replace(result.plain, etas=[ops.apply("+", first, *guards), *others])), extras=result.extras
-        )
+        return replace(Result.of(result.plain.guarded(guards)), extras=result.extras)
 
     def guarded(node: Node) -> Node:
         for guard in guards:

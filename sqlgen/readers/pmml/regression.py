@@ -9,30 +9,34 @@ from sqlgen.readers.core.symbolic.operations import apply
 from sqlgen.readers.core.symbolic.spellings import as_number
 from sqlgen.readers.pmml.document import attribute, children, choice, number, refuse
 from sqlgen.readers.pmml.equations import (
+    PROBABILITY_LINKS,
     Equation,
-    Equations,
     Outcome,
+    Plain,
     Product,
+    binary_classes,
     coefficient,
     cumulative,
-    is_zero,
     main_effect,
     softmax,
     total,
 )
 from sqlgen.readers.pmml.fields import Interval
-from sqlgen.readers.pmml.results import Result, shares
+from sqlgen.readers.pmml.results import Result, result_of, shares
 from sqlgen.readers.pmml.scope import Scope
 
-PROBABILITY_LINKS = ("logit", "probit", "cloglog", "loglog", "cauchit")
 _REGRESSION_LINKS = {"none": "identity", "exp": "log", "softmax": "logit"} | {name: name for name in PROBABILITY_LINKS}
 
 
-def read_shares(model: Element, scope: Scope, outcome: Outcome) -> Result | None:
-    """Probabilities that no one link gives. A chain of models often ends with these."""
+def read_regression(model: Element, scope: Scope, outcome: Outcome) -> Result:
     tables, method = model.findall("RegressionTable"), model.get("normalizationMethod", "none")
-    if len(tables) < 2 or method not in ("simplemax", "none") or outcome.is_ordinal:
-        return None
+    if len(tables) > 1 and method in ("simplemax", "none") and not outcome.is_ordinal:
+        return _as_shares(tables, method, scope, outcome)
+    return result_of(_as_plain(model, tables, scope, outcome), scope, outcome)
+
+
+def _as_shares(tables: list[Element], method: str, scope: Scope, outcome: Outcome) -> Result:
+    """Probabilities that no one link gives. A chain of models often ends with these."""
     labels = [outcome.label(attribute(table, "targetCategory")) for table in tables]
     first, *others = (total(_equation(table, scope)) for table in tables)
     sums = [apply("+", first, *scope.guards), *others]
@@ -43,12 +47,11 @@ def read_shares(model: Element, scope: Scope, outcome: Outcome) -> Result | None
     return Result(chances=dict(by_class[::-1] if len(tables) == 2 else by_class))
 
 
-def read_regression(model: Element, scope: Scope, outcome: Outcome) -> Equations:
-    tables = model.findall("RegressionTable")
+def _as_plain(model: Element, tables: list[Element], scope: Scope, outcome: Outcome) -> Plain:
     # The specification's own logistic example calls itself a regression, and has a table for each class.
     if choice(model, "functionName", ("regression", "classification")) == "regression" and len(tables) == 1:
         method = choice(model, "normalizationMethod", tuple(_REGRESSION_LINKS))
-        return Equations([_equation(tables[0], scope)], Mean(Link(_REGRESSION_LINKS[method])))
+        return Plain([total(_equation(tables[0], scope))], Mean(Link(_REGRESSION_LINKS[method])))
     by_class = {outcome.label(attribute(table, "targetCategory")): _equation(table, scope) for table in tables}
     if len(by_class) < max(len(tables), 2):
         raise InputError("it needs one <RegressionTable> for a regression, or one for each of two or more classes.")
@@ -60,9 +63,9 @@ def read_regression(model: Element, scope: Scope, outcome: Outcome) -> Equations
             f'normalizationMethod="{method}" with {len(tables)} {"ordered " * outcome.is_ordinal}classes',
             "Export a logistic, probit or multinomial fit.",
         )
-    if len(tables) == 2:  # one table is a placeholder, usually the last
-        event, other = sorted(by_class, key=lambda label: is_zero(by_class[label]))
-        return Equations([by_class[event]], Mean(Link(method), (other, event)))
+    if len(tables) == 2:
+        classes = binary_classes(by_class)
+        return Plain([total(by_class[classes[-1]])], Mean(Link(method), classes))
     if len({tuple((each.tag, *sorted(each.items())) for each in table.iterfind(".//*")) for table in tables[:-1]}) > 1:
         refuse("an ordinal model whose classes have different slopes", "Fit proportional odds.")
     equations = list(by_class.values())

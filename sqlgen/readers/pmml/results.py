@@ -10,12 +10,12 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from sqlgen.errors import listing
-from sqlgen.model import Cumulative, Family, Level, Link, Mean, Response, Softmax, level_text
+from sqlgen.model import Cumulative, Level, Link, Mean, Response, Softmax, level_text
 from sqlgen.readers.core.symbolic import operations as ops
 from sqlgen.readers.core.symbolic.links import mean_of
 from sqlgen.readers.core.symbolic.nodes import NULL, ONE, ZERO, Node
 from sqlgen.readers.pmml.document import attribute, choice, number, refuse
-from sqlgen.readers.pmml.equations import Equations, Outcome, total
+from sqlgen.readers.pmml.equations import Outcome, Plain
 from sqlgen.readers.pmml.fields import Interval
 from sqlgen.readers.pmml.functions import call_numeric, is_missing
 from sqlgen.readers.pmml.scope import Scope
@@ -24,19 +24,7 @@ from sqlgen.reference import apply_link
 _CASTS = {"round": "round", "ceiling": "ceil", "floor": "floor"}
 _COMPUTED = ("transformedValue", "decision")
 
-
-@dataclass(frozen=True)
-class Plain:
-    """A result that is one generalised linear model's."""
-
-    etas: list[Node]
-    response: Response
-    offset: Node = ZERO
-    family: Family | None = None
-
-    @property
-    def eta(self) -> Node:
-        return ops.apply("+", self.etas[0], self.offset)
+log = logging.getLogger("sqlgen")
 
 
 @dataclass(frozen=True)
@@ -65,11 +53,20 @@ class Result:
         return cls(NULL, dict(zip(response.classes, chances, strict=True)), plain)
 
     @property
+    def number(self) -> Node:
+        """The value, or the probability of the last class."""
+        return [self.value, *self.chances.values()][-1]
+
+    @property
+    def greatest_chance(self) -> Node:
+        return ops.extreme("max", list(self.chances.values()), skips_null=False)
+
+    @property
     def predicted(self) -> Node:
-        """The number, or the likeliest class."""
+        """The value, or the likeliest class."""
         if not self.chances:
             return self.value
-        greatest = ops.extreme("max", list(self.chances.values()), skips_null=False)
+        greatest = self.greatest_chance
         return ops.first_of([(ops.compare(">=", p, greatest), ops.constant(c)) for c, p in self.chances.items()], NULL)
 
     def outputs(self) -> dict[str, Node]:
@@ -78,7 +75,7 @@ class Result:
             chances = {f"probability_{level_text(label)}": chance for label, chance in self.chances.items()}
             return {**chances, "predicted_class": self.predicted}
         eta = {"linear_predictor": self.plain.eta} if self.plain and not self.extras else {}
-        return {**eta, "prediction": [self.value, *self.chances.values()][-1], **self.extras}
+        return {**eta, "prediction": self.number, **self.extras}
 
 
 def shares(weights: list[Node]) -> list[Node]:
@@ -86,17 +83,18 @@ def shares(weights: list[Node]) -> list[Node]:
     return [ops.apply("/", weight, whole) for weight in weights]
 
 
-def result_of(equations: Equations, scope: Scope, outcome: Outcome) -> Result:
+def result_of(plain: Plain, scope: Scope, outcome: Outcome) -> Result:
     """A target's default value, or its prior probabilities, are the result in a row that lacks a predictor."""
-    etas, offset, guards = list(map(total, equations.predictors)), equations.offset, scope.guards
-    fallbacks = _fallbacks(equations.response, outcome)
-    if fallbacks and (incomplete := is_missing(ops.apply("+", *etas, offset))) is not ZERO:
-        if not isinstance(equations.response, Mean | Softmax) or not all(map(math.isfinite, fallbacks)):
+    fallbacks = _fallbacks(plain.response, outcome)
+    if fallbacks and (incomplete := is_missing(ops.apply("+", *plain.etas, plain.offset))) is not ZERO:
+        if not isinstance(plain.response, Mean | Softmax) or not all(map(math.isfinite, fallbacks)):
             refuse("this model's defaultValue or priorProbability", "Remove it, and an incomplete row will score NULL.")
-        pairs = zip(fallbacks, etas, strict=True)
-        etas = [ops.choose(incomplete, ops.constant(usual), ops.apply("+", eta, offset), NULL) for usual, eta in pairs]
-        offset = ZERO
-    return Result.of(Plain([ops.apply("+", etas[0], *guards), *etas[1:]], equations.response, offset, equations.family))
+        etas = [
+            ops.choose(incomplete, ops.constant(usual), ops.apply("+", eta, plain.offset), NULL)
+            for usual, eta in zip(fallbacks, plain.etas, strict=True)
+        ]
+        plain = replace(plain, etas=etas, offset=ZERO)
+    return Result.of(plain.guarded(scope.guards))
 
 
 def _fallbacks(response: Response, outcome: Outcome) -> list[float]:
@@ -132,12 +130,8 @@ def define_outputs(result: Result, model: Element, scope: Scope, outcome: Outcom
         elif feature == "predictedValue":
             defined[name] = result.predicted
         elif feature == "probability" and result.chances:
-            likeliest = ops.extreme("max", list(result.chances.values()), skips_null=False)
-            defined[name] = (
-                result.chances.get(outcome.label(output.attrib["value"]), NULL)
-                if "value" in output.attrib
-                else likeliest
-            )
+            label = output.get("value")
+            defined[name] = result.greatest_chance if label is None else result.chances.get(outcome.label(label), NULL)
         else:
             continue
         scope.define(name, defined[name])
@@ -151,12 +145,12 @@ def with_final_output(result: Result, model: Element, scope: Scope, outcome: Out
     predicted = [each for each in outputs if each.get("feature", "predictedValue") == "predictedValue"]
     # R's pmml package writes a Poisson glmnet fit as its linear predictor, with the mean as an output.
     is_replaced = model.get("algorithmName") == "glmnet" or any(e.get("isFinalResult") == "false" for e in predicted)
-    if not computed or result.chances or not is_replaced:
-        if computed:
-            logging.getLogger("sqlgen").warning(
-                "Only the prediction is imported, not the outputs %s.", listing(computed)
-            )
+    if not computed:
         return result
+    if result.chances or not is_replaced:
+        log.warning("Only the prediction is imported, not the outputs %s.", listing(computed))
+        return result
+    log.info("`prediction` is the output %r.", computed[-1])
     value = define_outputs(result, model, scope, outcome)[computed[-1]]
     if result.plain and value is ops.apply("exp", result.plain.eta):
         return Result.of(replace(result.plain, response=Mean(Link("log"))))

@@ -12,15 +12,26 @@ from sqlgen.errors import InputError, did_you_mean, located
 from sqlgen.model import Input, Level, level_of
 from sqlgen.readers.core.sample import Sample
 from sqlgen.readers.core.symbolic import operations as ops
-from sqlgen.readers.core.symbolic.nodes import NULL, ONE, ZERO, Constant, Field, Node, gives_text, leaves
+from sqlgen.readers.core.symbolic.nodes import NULL, ONE, ZERO, Apply, Constant, Field, Node, Switch, leaves
 from sqlgen.readers.core.symbolic.spellings import Spellings, as_number, as_text, text_of
-from sqlgen.readers.pmml.document import MAX_NESTING, array, attribute, children, choice, number, refuse, type_of
+from sqlgen.readers.pmml.document import (
+    MAX_NESTING,
+    array,
+    attribute,
+    children,
+    choice,
+    number,
+    refuse,
+    required_choice,
+    type_of,
+)
 from sqlgen.readers.pmml.fields import Interval, column_of, treated
 from sqlgen.readers.pmml.functions import call_numeric, call_textual, filled, is_missing, is_textual, require_count
 
 MAX_FUNCTION_CALLS = 50_000
 
 PREDICATES = ("True", "False", "SimplePredicate", "SimpleSetPredicate", "CompoundPredicate")
+_BESIDE_EXPRESSION = ("Value", "Interval", "ParameterField", "Decisions")
 #: Functions that take text and numbers alike, with their least and greatest number of arguments.
 _GENERAL = {"equal": (2, 2), "notEqual": (2, 2), "isIn": (2, 1e9), "isNotIn": (2, 1e9), "if": (2, 3)}
 _GENERAL |= {"isMissing": (1, 1), "isNotMissing": (1, 1)}
@@ -66,7 +77,10 @@ class Scope:
     def value(self, name: str) -> Node:
         if name not in self.values:
             with located(f"field {name!r}"):
-                self.define(name, self.derive(self.derived.pop(name))) if name in self.derived else self._read(name)
+                if name in self.derived:
+                    self.define(name, self.derive(self.derived.pop(name)))
+                else:
+                    self._read(name)
         return self.values[name]
 
     def define(self, name: str, value: Node) -> None:
@@ -88,10 +102,10 @@ class Scope:
         self.values[name], self.fields[name] = treated(given, described, rules, may_state_range=is_plain)
 
     def is_text(self, node: Node) -> bool:
-        results = [leaf for leaf in leaves(node) if isinstance(leaf, Field) or (leaf.columns or leaf is not NULL)]
+        results = [leaf for leaf in leaves(node) if leaf is not NULL]
         if any(isinstance(leaf, Field) and self.document.columns[leaf.column].type == "text" for leaf in results):
             return True
-        return gives_text(node) and not any(leaf.columns for leaf in results)
+        return node.gives_text and not any(leaf.columns for leaf in results)
 
     def recode(self, value: Node, results: Mapping[str, Node], otherwise: Node, if_missing: Node) -> Node:
         """The file writes the number 1 and the text "1" alike, so the keys take the type of the value."""
@@ -107,15 +121,26 @@ class Scope:
     # Expressions
 
     def derive(self, definition: Element, arguments: Arguments | None = None) -> Node:
-        body = [
-            child
-            for child in children(definition)
-            if child.tag not in ("Value", "Interval", "ParameterField", "Decisions")
-        ]
+        body = [child for child in children(definition) if child.tag not in _BESIDE_EXPRESSION]
         if len(body) != 1:
             raise InputError(f"a <{definition.tag}> needs one expression, but has {len(body)}.")
         value = self.evaluate(body[0], arguments)
-        return value if type_of(definition) == "text" else as_number(value)
+        if (kind := type_of(definition)) == "text":
+            return value
+        value = as_number(value)
+        return ops.tabulated(ops.apply("trunc", value)) if kind == "integer" and not self._is_whole(value) else value
+
+    def _is_whole(self, node: Node) -> bool:
+        match node:
+            case Field(column):
+                return type_of(self.described[column]) != "number"
+            case Apply(function, arguments) if function in ("+", "*", "negative", "abs", "min", "max", "%%"):
+                return all(map(self._is_whole, arguments))
+            case Apply(function):
+                return function in ("floor", "ceiling", "trunc", "round_even")
+            case Switch():
+                return all(map(self._is_whole, leaves(node)))
+        return not (isinstance(node, Constant) and isinstance(node.value, float) and node.value % 1)
 
     def evaluate(self, node: Element, arguments: Arguments | None = None) -> Node:
         self.document.depth += 1
@@ -146,6 +171,9 @@ class Scope:
                 return _discretized(node, as_number(source()), default, if_missing)
             case "MapValues":
                 return self._mapped(node, list(map(source, node.iterfind("FieldColumnPair"))), default, if_missing)
+            case "Apply" if node.get("invalidValueTreatment") == "asMissing" and default is not NULL:
+                value = self._apply(node, arguments)
+                return ops.filled(value, default if self.is_text(value) else as_number(default))
             case "Apply":
                 return self._filled(self._apply(node, arguments), default)
         return refuse(f"<{node.tag}>", "Compute its result as a column first.")
@@ -229,8 +257,7 @@ class Scope:
         if node.tag in ("True", "False"):
             return ops.constant(node.tag == "True")
         if node.tag == "CompoundPredicate":
-            attribute(node, "booleanOperator")
-            operator = choice(node, "booleanOperator", ("and", "or", "xor", "surrogate"))
+            operator = required_choice(node, "booleanOperator", ("and", "or", "xor", "surrogate"))
             tests = list(map(self._predicate, children(node))) or refuse("an empty <CompoundPredicate>")
             if operator == "xor":
                 return reduce(lambda left, right: ops.choose(left, ops.negation(right), right, NULL), tests)
@@ -240,9 +267,8 @@ class Scope:
             options = [ops.constant(item) for listed in node.iterfind("Array") for item in array(listed)]
             return self._builtin(choice(node, "booleanOperator", ("isIn", "isNotIn")), [value, *options])
         operator = attribute(node, "operator")
-        return self._builtin(
-            operator, [value] if "Missing" in operator else [value, ops.constant(attribute(node, "value"))]
-        )
+        bound = [] if "Missing" in operator else [ops.constant(attribute(node, "value"))]
+        return self._builtin(operator, [value, *bound])
 
 
 def _by_name(parent: Element, path: str) -> dict[str, Element]:

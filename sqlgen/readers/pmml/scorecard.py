@@ -9,7 +9,8 @@ from sqlgen.readers.core.symbolic import operations as ops
 from sqlgen.readers.core.symbolic.nodes import NULL, ZERO, Apply, Node
 from sqlgen.readers.core.symbolic.spellings import as_number
 from sqlgen.readers.pmml.document import attribute, children, choice, number
-from sqlgen.readers.pmml.results import Plain, Result
+from sqlgen.readers.pmml.equations import Plain
+from sqlgen.readers.pmml.results import Result
 from sqlgen.readers.pmml.scope import Scope
 
 #: Each reason code's points, by the characteristics that can give it.
@@ -45,9 +46,13 @@ def _partial_score(element: Element, scope: Scope) -> Node:
     return ops.constant(number(element, "partialScore"))
 
 
+def _codes(characteristic: Element) -> list[str | None]:
+    return [each.get("reasonCode", characteristic.get("reasonCode")) for each in characteristic.iterfind("Attribute")]
+
+
 def _label(chosen: Node, characteristic: Element, scope: Scope) -> None:
     """An input with one reason code takes it as its label, by which sqlgen's own reasons name it."""
-    codes = {each.get("reasonCode", characteristic.get("reasonCode")) for each in characteristic.iterfind("Attribute")}
+    codes = set(_codes(characteristic))
     if len(chosen.columns) == len(codes) == 1 and (code := codes.pop()):
         (column,), columns = chosen.columns, scope.document.columns
         columns[column] = replace(columns[column], label=columns[column].label or code)
@@ -56,7 +61,7 @@ def _label(chosen: Node, characteristic: Element, scope: Scope) -> None:
 def _add_lost_points(lost: Lost, chosen: Node, scores: list[Node], characteristic: Element, model: Element) -> None:
     baseline = number(characteristic if "baselineScore" in characteristic.attrib else model, "baselineScore")
     is_below = choice(model, "reasonCodeAlgorithm", ("pointsBelow", "pointsAbove")) == "pointsBelow"
-    codes = [each.get("reasonCode", characteristic.get("reasonCode")) for each in characteristic.iterfind("Attribute")]
+    codes = _codes(characteristic)
     if None in codes:
         raise InputError('an attribute has no reasonCode. Give it one, or set useReasonCodes="false".')
     gaps = [ops.apply("-", baseline, score) if is_below else ops.apply("-", score, baseline) for score in scores]

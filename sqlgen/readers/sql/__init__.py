@@ -1,4 +1,8 @@
-"""Scoring SQL that someone wrote by hand, read back into a spec and proved by running it."""
+"""Scoring SQL that someone wrote by hand, read back into a spec and proved by running it.
+
+`parsing` finds the one SELECT. `relations` follows its tables, and `expressions` and `functions` turn each column that
+is needed into a graph of `core.symbolic`. `outputs` picks the scores, and `oracle` runs `trial_query` as their proof.
+"""
 
 import logging
 

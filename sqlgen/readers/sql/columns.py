@@ -35,8 +35,6 @@ class Columns:
         self.compared: dict[str, dict[Any, None]] = {}
         #: Two columns that are tested for equality, and where.
         self._equated: dict[tuple[str, str], exp.Expr] = {}
-        #: Where case is ignored: the query's own spelling for each of a column's that equals it.
-        self.respelled: dict[str, dict[str, str]] = {}
 
     @property
     def has_questions(self) -> bool:

@@ -1,9 +1,9 @@
 """SQL's expressions as nodes of the symbolic layer. Names and literals are here, and the rest in `functions`."""
 
 from abc import ABC, abstractmethod
-from functools import cached_property
 
 from sqlglot import exp
+from sqlglot.errors import SqlglotError
 
 from sqlgen.errors import InputError
 from sqlgen.readers.core.options import ImportOptions
@@ -17,6 +17,7 @@ from sqlgen.readers.sql.functions.calls import Call
 from sqlgen.readers.sql.functions.containers import bucket
 from sqlgen.readers.sql.habits import HABITS
 from sqlgen.readers.sql.idioms import Idiom, idiom_of
+from sqlgen.readers.sql.literals import Literals
 from sqlgen.readers.sql.parsing import LineError, refuse
 from sqlgen.readers.sql.remarks import Remarks
 from sqlgen.readers.sql.values import Edited, Kind, Row, Scope, Typed, Value
@@ -28,15 +29,11 @@ class Reader(ABC):
         self.query = query
         self.dialect, self.habits, self.remarks = dialect, HABITS[dialect.name], Remarks()
         self.columns = Columns(dialect, options, self.remarks)
+        self.literals = Literals(query, self.columns.spellings)
         #: By id, the parts that mean more than DuckDB would make of them, each as plain SQL around `:x`.
         self.restated: dict[int, str] = {}
         #: The sums so far, since a later one may be the opposite of one.
         self.sums: set[Node] = set()
-
-    @cached_property
-    def longest_text(self) -> int:
-        literals = self.query.find_all(exp.Literal, exp.National)
-        return max((len(each.name) for each in literals if not each.is_number), default=0)
 
     @abstractmethod
     def subquery(self, query: exp.Expr, scope: Scope) -> Value: ...
@@ -54,6 +51,8 @@ class Reader(ABC):
             raise
         except InputError as error:
             refuse(node, str(error))
+        except SqlglotError:  # it parses some calls that it then cannot print
+            refuse(node, "a function here lacks an argument. Correct it.")
 
     def plain(self, value: Value) -> Typed:
         if isinstance(value, Edited):
@@ -63,11 +62,6 @@ class Reader(ABC):
         if not isinstance(value, Typed):
             raise InputError("an array or a struct stands where one value is needed.")
         return value
-
-    def condition(self, node: exp.Expr, scope: Scope) -> Node:
-        truth = self.plain(self.value(node, scope)).node
-        self.columns.show(truth, "boolean")
-        return truth
 
     def _value(self, call: Call) -> Value:
         match node := call.node:
@@ -102,7 +96,7 @@ class Reader(ABC):
                 call.value(parts["first"])  # so that the proof runs it
                 return bucket(call, call.scalar(parts["x"]), parts["edges"])
             case "is_true" | "is_false":
-                return Typed(compare("==", self.condition(parts["x"], call.scope), constant(meaning == "is_true")))
+                return Typed(compare("==", call.truth(parts["x"]), constant(meaning == "is_true")))
             case "days":
                 date = call.scalar(parts["x"])
                 return Typed(date.node) if date.kind == "date" else self._value(call)

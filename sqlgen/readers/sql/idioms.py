@@ -41,6 +41,7 @@ def _patterns(dialect: Dialect) -> dict[type, list[tuple[str, exp.Expr]]]:
         texts += [("slots", slots), ("slots", dialect.lookups.repeated_often), ("search", _SEARCH)]
     patterns: dict[type, list[tuple[str, exp.Expr]]] = {}
     for meaning, text in texts:
+        # With no literal in it, a pattern for these three is an ordinary cast or test, and is read as one.
         if "'" in text or (text and meaning not in ("text", "is_true", "is_false")):
             tree = _bare(sqlglot.parse_one(re.sub(r"\{(\w+)\}", rf"{_HOLE}\1", text), read=dialect.sqlglot))
             # Anyone may write x = '1', and mean just that.

@@ -30,7 +30,9 @@ def oracle_for(
     with open_sandbox(reader.dialect.name, sealed=True) as engine:
         sql = trial_query(reader, is_native=engine.is_native)
         # DuckDB minds letter case, so it gets the spelling that the dialect would take for the same.
-        numbered = _respelled(rows, reader.columns.respelled).append_column(ROW, pa.array(range(len(rows)), pa.int64()))
+        numbered = _respelled(rows, reader.literals.respelled).append_column(
+            ROW, pa.array(range(len(rows)), pa.int64())
+        )
         answers = _answers(engine, sql, numbered)
     position = {name.casefold(): at for at, name in enumerate(answers.column_names)}
     recorded = {name: _plain(answers.column(position[column.casefold()])) for name, (column, _) in outputs.items()}

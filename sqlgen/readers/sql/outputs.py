@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from sqlglot import exp
 
 from sqlgen.errors import InputError, did_you_mean, listing, option
-from sqlgen.readers.core.symbolic.nodes import Node, descendants, gives_text, leaves
+from sqlgen.readers.core.symbolic.nodes import Node, descendants, leaves
 from sqlgen.readers.core.symbolic.operations import apply
 from sqlgen.readers.sql.relations import Query
 from sqlgen.readers.sql.values import Cell, Edited, Typed
@@ -37,7 +37,7 @@ def output_nodes(reader: Query, column: str | None) -> dict[str, Node]:
 
 def main_output(nodes: Mapping[str, Node]) -> str | None:
     """The number that the others lead up to, if there is one. A flag or a numbered grade comes after it."""
-    numbers = {name: node for name, node in nodes.items() if not gives_text(node)}
+    numbers = {name: node for name, node in nodes.items() if not node.gives_text}
     numbers = {name: node for name, node in numbers.items() if not node.is_table} or numbers
     read = _read_by(numbers.values())
     finals = {node: name for name, node in numbers.items() if node not in read}

@@ -138,7 +138,7 @@ def _parsed(text: str, dialect: str) -> list[exp.Expr | None]:
         first = error.errors[0] if error.errors else {}
         place = f"line {first['line']}, at {first['highlight'][:40]!r}: " if first.get("line") else ""
         reason = re.sub(r" for <class.*| but got <Token.*", "", first.get("description") or str(error))
-    except SqlglotError as error:
+    except (SqlglotError, ValueError, IndexError) as error:  # its builders raise the last two
         place, reason = "", "a quote or a comment is not closed" if "oken" in type(error).__name__ else str(error)
     raise InputError(f"{place}this is not {dialect} SQL ({reason[:200]}). Correct it, or {option('dialect')}.")
 

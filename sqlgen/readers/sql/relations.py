@@ -233,7 +233,7 @@ class Query(Reader):
         matched = []
         for row in rows:
             on = join.args.get("on")
-            tests = [self.condition(on, self._plus(scope, table, row))] if on else []
+            tests = [Call(self, join, self._plus(scope, table, row)).truth(on)] if on else []
             for name in using:
                 if (cell := row.cells.get(self.columns.key(name))) is None:
                     refuse(join, f"the joined table has no column {name.name!r}.")
@@ -264,7 +264,7 @@ class Query(Reader):
             name = name_of(item)
             within = replace(scope, aliases=row.cells, position=position) if self.habits.reads_own_aliases else scope
             key = self.columns.key(name) if name else f"#{position}"
-            read = partial(self._item, item, within)
+            read: Callable[[], Value] = partial(self._item, item, within)
             twin = row.cells[key].item if key in row.cells else None
             if isinstance(item, exp.Alias) and isinstance(twin, exp.Alias) and twin.parent is query and twin != item:
                 read = partial(refuse, item, f"two columns are called {item.alias}. Rename one.")
@@ -275,14 +275,17 @@ class Query(Reader):
         return row
 
     def _where(self, query: exp.Select, scope: Scope, *, is_real: bool) -> Node:
-        where = query.args.get("where")
-        tests = [row.condition for row in scope.rows.values()]
-        if where and is_real:
+        where, call = query.args.get("where"), Call(self, query, scope)
+        if not is_real:
+            return all_of(
+                [*(row.condition for row in scope.rows.values()), *([call.truth(where.this)] if where else [])]
+            )
+        if where:
             literal = {key for row in scope.rows.values() if not row.is_real for key in row.cells}
             is_fixed = all(self.columns.key(each.this) in literal for each in where.find_all(exp.Column))
-            if not is_fixed or where.find(exp.Select) or self.condition(where.this, scope) is not ONE:
+            if not is_fixed or where.find(exp.Select) or call.truth(where.this) is not ONE:
                 self.remarks.add(where, "a spec cannot hold this WHERE: it scores every row. Filter the rows yourself.")
-        return ONE if is_real else all_of(tests + ([self.condition(where.this, scope)] if where else []))
+        return ONE
 
     def _add_star(self, row: Row, query: exp.Select, item: exp.Expr, star: exp.Expr, scope: Scope) -> None:
         self.trace.needed.add(id(item))

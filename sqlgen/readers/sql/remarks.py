@@ -9,7 +9,6 @@ from sqlglot import exp
 
 from sqlgen.model.factors import number_text
 from sqlgen.readers.core.symbolic.nodes import (
-    NULL,
     ONE,
     Constant,
     Field,
@@ -73,7 +72,7 @@ class Remarks:
         for number, branch in enumerate(branches):
             if constant(number) in reached:
                 self._review_overlap(number, branch, chosen, branches)
-        if len(set(chosen.branches[:-1:2])) > 1:
+        if not chosen.lists_values:
             self._review_gaps(chosen, branches, "the ELSE" if otherwise else "NULL")
 
     def _review_overlap(self, number: int, branch: Branch, chosen: Switch, branches: Sequence[Branch]) -> None:
@@ -110,8 +109,10 @@ class Remarks:
 
 
 def _branch(number: Node, branches: Sequence[Branch]) -> Branch | None:
-    is_branch = isinstance(number, Constant) and number is not NO_BRANCH and number is not NULL
-    return branches[int(number.value)] if is_branch else None  # type: ignore[attr-defined]
+    match number:
+        case Constant(float(position)) if number is not NO_BRANCH:
+            return branches[int(position)]
+    return None
 
 
 def _is_bounded(test: Node) -> bool:

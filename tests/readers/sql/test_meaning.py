@@ -100,6 +100,7 @@ def test_a_view_as_postgres_prints_it_keeps_its_meaning(read, postgres_engine):
         ("tsql", "x + ISNULL(n, 35.5) + ISNULL(n, 35.0) / 10", [5.5, 41.5]),
         ("tsql", "POWER(2.0, x)", [5.7, 11.3]),
         ("mysql", "x + IF(g LIKE 'n%', 1, 0)", [3.5, 3.5]),
+        ("tsql", "x + IIF(g = 'NORTH', 1, 0) + CASE g WHEN 'north' THEN 2 WHEN 'NORTH' THEN 4 ELSE 0 END", [5.5, 3.5]),
         ("mysql", "x + IF(n, 1, 0)", [3.5, 3.5]),
         ("sqlite", "MOD(x, 2) + x % 2", [0.5, 2.5]),
         ("postgres", "{fn LOG({fn EXP(x)})} + {fn CONVERT({fn IFNULL(n, 1)}, SQL_DOUBLE)} / 2", [4, 4]),
@@ -109,6 +110,24 @@ def test_what_a_translation_would_lose_is_kept(dialect, sql, expected, read):
     """The proof runs sqlglot's reading of the text, and so cannot show these. The values are worked out by rule."""
     rows = {"x": [2.5, 3.5], "g": ["North", "south"], "n": [3, None]}
     np.testing.assert_allclose(score(read(sql, dialect, data=rows), rows)["prediction"], expected)
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sql"),
+    [
+        ("duckdb", "x + MAP {'a': 1, 'b': 0}[g]"),
+        ("duckdb", "x + MAP_FROM_ENTRIES([('a', 1), ('b', 0)])[g]"),
+        ("duckdb", "x + LIST_TRANSFORM([g = 'a'], LAMBDA hit: hit::INT)[1]"),
+        ("duckdb", "SELECT 1 * x AS s FROM (SELECT * REPLACE (x + (g = 'a')::INT AS x) FROM t)"),
+        ("duckdb", "SELECT x + w AS s FROM (VALUES ('a', 1), ('b', 0)) v (k, w) JOIN t ON g = k"),
+        ("postgres", "CREATE VIEW v (s) AS SELECT x + (g IN (SELECT k FROM (VALUES ('a'), ('c')) v (k)))::INT FROM t"),
+        ("postgres", "x + (g = ANY ('{a,c}'::TEXT[]))::INT"),
+        ("clickhouse", "x + multiIf(g = 'a', 1, g = 'b', 0, NULL)"),
+        ("tsql", "x + CAST(IIF(g = 'a', 1.9, 0.9) AS INT)"),
+    ],
+)
+def test_other_ways_to_look_a_level_up(dialect, sql, read):
+    assert list(score(read(sql, dialect), {"x": [0.5, 0.5], "g": ["a", "b"]})["prediction"]) == [1.5, 0.5]
 
 
 numbers = st.sampled_from(["0", "1", "2.5", "-0.5", "24", "25"])
@@ -216,6 +235,21 @@ def test_edited_text_needs_its_spellings(read):
     rows = {"x": [0.0] * 5, "g": ["north ", "south", "East", None, "North"]}
     spec = read(sql, data={name: values[:4] for name, values in rows.items()})
     np.testing.assert_array_equal(score(spec, rows)["prediction"], [1, 2, 3, 3, np.nan])
+
+
+@pytest.mark.parametrize("dialect", ["duckdb", "mysql"])
+@pytest.mark.parametrize("arm", ["WHEN 'L{n}'", "WHEN UPPER(g) = 'L{n}'"])
+def test_a_long_case_on_edited_text_takes_the_first_match(dialect, arm, read, caplog):
+    arms = " ".join(f"{arm.format(n=n % 11)} THEN {n}" for n in range(12))
+    rows = {"x": [0.5] * 5, "g": ["l0", "L3", "l10", "other", None]}
+    spec = read(f"x + CASE {'UPPER(g)' * ('=' not in arm)} {arms} ELSE -1 END", dialect, data=rows)
+    np.testing.assert_array_equal(score(spec, rows)["prediction"], [0.5, 3.5, 10.5, -0.5, -0.5])
+    assert "can never apply" in caplog.text
+
+
+def test_where_case_is_ignored_the_querys_own_spellings_are_one(read):
+    spec = read("IF(g = 'North', 1, 0) + IF(g = 'north', 2, 0) * x", "mysql")
+    assert list(score(spec, {"x": [1.0] * 2, "g": ["North", "north"]})["prediction"]) == [3, 3]
 
 
 def test_where_case_is_ignored_the_samples_spellings_match(read, caplog):

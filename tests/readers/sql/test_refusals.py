@@ -50,6 +50,7 @@ def test_it_is_refused_with_its_line(message, read):
     ("message", "sql"),
     [
         ("variables are not read", "DECLARE @b FLOAT = 0.2;\nSELECT @b * x AS s FROM t"),
+        ("a function here lacks an argument", "x + DATEDIFF(year, closed)"),
         ("ANSI_NULLS", "SET ANSI_NULLS OFF\nGO\nSELECT IIF(x = NULL, 1, 2) + y AS s FROM t"),
         ("'N' equals 'n' here only because", "x + IIF(LEFT(g, 1) = 'n', 1, 0)"),
     ],
@@ -57,6 +58,11 @@ def test_it_is_refused_with_its_line(message, read):
 def test_what_only_sql_server_would_do_is_refused(message, sql, read):
     with pytest.raises(InputError, match=f"line 1: {message}"):
         read(sql, "tsql", levels={"g": ["North", "south"]})
+
+
+def test_a_lookup_that_nothing_matches_is_refused(read):
+    with pytest.raises(InputError, match="no value of 'g' would give a score"):
+        read("x + CASE WHEN UPPER(g) = 'north' THEN y END", levels={"g": ["north"]})
 
 
 def test_the_dialect_and_the_column_must_be_known(read):

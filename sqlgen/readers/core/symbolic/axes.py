@@ -9,7 +9,6 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from sqlgen.errors import InputError
 from sqlgen.model import MISSING, UNSEEN, Bands, Expr, Input, Level, unique_name
 from sqlgen.model.levels import PYTHON_TYPES
 from sqlgen.readers.core.symbolic.nodes import Field, Switch, covering
@@ -18,9 +17,9 @@ Results = Sequence[Hashable]
 Keys = dict[int, Level]
 
 
-def lists_values(node: Switch) -> bool:
+def lists_levels(node: Switch) -> bool:
     """Whether it only tests a column for equality."""
-    return isinstance(node.subject, Field) and len(set(node.branches[:-1:2])) == 1
+    return isinstance(node.subject, Field) and node.lists_values
 
 
 def levels_for(source: Input, points: Sequence[Any], results: Results) -> tuple[Input, Keys]:
@@ -69,8 +68,6 @@ def bands_for(argument: Expr, points: Sequence[float], results: Results) -> tupl
         return results[2 * at + 1] != results[2 * gap] and not (at == first - 1 and low_is_out)
 
     specials = list(filter(is_special, range(len(points))))
-    if not any(result is not None for result in results):
-        raise InputError("no row would have a score.")
     has_missing = results[-1] is not None
     closed: Any = "left" if is_left else "right"
     bands = Bands(argument, tuple(edges), closed, include_end, tuple(points[at] for at in specials), has_missing)

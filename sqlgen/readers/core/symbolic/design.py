@@ -6,10 +6,10 @@ from typing import Any
 
 from sqlgen.model import Expr, Keyed, Level
 from sqlgen.readers.core.assembly import Coded
-from sqlgen.readers.core.symbolic.axes import lists_values
+from sqlgen.readers.core.symbolic.axes import lists_levels
 from sqlgen.readers.core.symbolic.expressions import Expressions
-from sqlgen.readers.core.symbolic.nodes import Node, Switch, covering, pieces
-from sqlgen.readers.core.symbolic.terms import Summand, Weights, is_absent
+from sqlgen.readers.core.symbolic.nodes import Node, Switch, covering, is_absent, pieces
+from sqlgen.readers.core.symbolic.terms import Summand, Weights
 
 #: A coefficient, and the parts that it multiplies.
 Weighted = tuple[float, list[Expr | Coded]]
@@ -54,13 +54,13 @@ def _column(weight: Decimal, axes: dict[Keyed, _ByKey], plain: list[Expr], any_k
 def _by_axis(summands: Sequence[Summand], read: Expressions) -> dict[tuple[Node, Hashable], list[tuple[int, Weights]]]:
     """A column has one set of levels in a model, but each term has its own bands, and is then part of the key."""
     numeric = {factor for summand in summands for factor in summand.factors}
-    numeric |= {t.switch.subject for summand in summands for t in summand.tables if not lists_values(t.switch)}
+    numeric |= {t.switch.subject for summand in summands for t in summand.tables if not lists_levels(t.switch)}
     groups: dict[tuple[Node, Hashable], list[tuple[int, Weights]]] = {}
     for at, summand in enumerate(summands):
         term = frozenset([*summand.factors, *(table.switch.subject for table in summand.tables)])
         for table in summand.tables:
             node = table.switch
-            is_listed = lists_values(node) and (node.subject not in numeric or is_absent(node.branches[0]))
+            is_listed = lists_levels(node) and (node.subject not in numeric or is_absent(node.branches[0]))
             as_levels = is_listed or read.is_boolean(node.subject)
             groups.setdefault((node.subject, None if as_levels else term), []).append((at, table))
     return groups

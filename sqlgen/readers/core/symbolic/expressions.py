@@ -6,15 +6,25 @@ from functools import partial, reduce
 from itertools import groupby
 from typing import Any
 
-from sqlgen.errors import InputError
+from sqlgen.errors import InputError, listing
 from sqlgen.model import Call, Categorical, Column, Const, Expr, Input, IsIn, IsMissing, Keyed, call, unique_name
 from sqlgen.model.levels import PYTHON_TYPES
 from sqlgen.readers.core.features import balanced
 from sqlgen.readers.core.symbolic.axes import Keys, Results, bands_for, levels_for
-from sqlgen.readers.core.symbolic.nodes import ONE, ZERO, Apply, Constant, Field, Node, Switch, is_test
+from sqlgen.readers.core.symbolic.nodes import (
+    ONE,
+    ZERO,
+    Apply,
+    Constant,
+    Field,
+    Node,
+    Switch,
+    is_absent,
+    is_test,
+    positions_of,
+)
 from sqlgen.readers.core.symbolic.operations import can_fail, is_null_when
 from sqlgen.readers.core.symbolic.shapes import Shapes
-from sqlgen.readers.core.symbolic.terms import is_absent
 
 _NULL = call("/", 0, 0)
 _OPPOSITES = {"<": ">=", "==": "!="}
@@ -60,6 +70,8 @@ class Expressions:
         return _NULL
 
     def axis(self, subject: Node, points: Sequence[Any], results: Results, *, as_levels: bool) -> tuple[Keyed, Keys]:
+        if all(result is None for result in results):
+            raise InputError(f"no value of {listing(sorted(subject.columns))} would give a score.")
         if isinstance(subject, Field) and (as_levels or self.is_boolean(subject)):
             source, keys = levels_for(self._source(subject, as_levels=True), points, results)
             return Categorical(self._name(source)), keys
@@ -98,9 +110,7 @@ class Expressions:
 
     def _choice(self, node: Switch) -> Expr:
         subject, (*known, if_null) = node.subject, node.branches
-        positions: dict[Node, list[int]] = {}
-        for at, branch in enumerate(known):
-            positions.setdefault(branch, []).append(at)
+        positions = positions_of(known)
         if len(positions) == 1:
             return self._unless_missing(subject, known[0], if_null)
         # What NULL gives, or else the most scattered branch, needs no test.
@@ -127,11 +137,8 @@ class Expressions:
 
     def _holds(self, rule: Switch) -> Expr:
         """A choice of 1 or 0 as tests joined by & and |. Where it is 0, this may be NULL."""
-        positions: dict[Node, list[int]] = {}
-        for at, branch in enumerate(rule.branches):
-            positions.setdefault(branch, []).append(at)
         ways = []
-        for branch, taken in positions.items():
+        for branch, taken in positions_of(rule.branches).items():
             known = [at for at in taken if at < len(rule.branches) - 1]
             tests = [self._test(rule, known)] if known and rule.points else []
             if known and not rule.points:
@@ -141,7 +148,7 @@ class Expressions:
             if branch is ONE:
                 ways += tests
             elif isinstance(branch, Switch):
-                is_all_else = positions.keys() == {ONE, branch}
+                is_all_else = set(rule.branches) == {ONE, branch}
                 rest = self._holds(branch)
                 ways.append(rest if is_all_else else call("&", reduce(partial(call, "|"), tests), rest))
         return reduce(partial(call, "|"), ways)

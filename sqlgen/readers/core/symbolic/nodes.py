@@ -33,6 +33,8 @@ class Node:
     columns: frozenset[str]
     #: A constant, or a choice among constants.
     is_table: bool
+    #: Some of its results are text.
+    gives_text = False
     _known: ClassVar[WeakValueDictionary[tuple[object, ...], Any]] = WeakValueDictionary()
 
     @classmethod
@@ -69,6 +71,7 @@ class Constant(Node):
 
     def __post_init__(self) -> None:
         self._link((), is_table=True)
+        self.gives_text = isinstance(self.value, str)
 
 
 @dataclass(eq=False, repr=False)
@@ -109,13 +112,16 @@ class Switch(Node):
 
     def __post_init__(self) -> None:
         self._link((self.subject, *self.branches), is_table=all(branch.is_table for branch in self.branches))
+        self.gives_text = any(branch.gives_text for branch in self.branches)
 
     @property
     def on_text(self) -> bool:
         return bool(self.points) and isinstance(self.points[0], str)
 
-    def at(self, value: Scalar) -> Node:
-        return self.branches[covering(self.points, None if value is None else (value, value))[0]]
+    @property
+    def lists_values(self) -> bool:
+        """Whether it only tests its subject for equality."""
+        return len(set(self.branches[:-1:2])) == 1
 
 
 @dataclass(eq=False, repr=False)
@@ -198,9 +204,17 @@ def leaves(node: Node) -> list[Node]:
     return [each for each in _options(node) if not isinstance(each, Switch)]
 
 
+def positions_of(branches: Sequence[Node]) -> dict[Node, list[int]]:
+    """Where each distinct branch stands."""
+    positions: dict[Node, list[int]] = {}
+    for at, branch in enumerate(branches):
+        positions.setdefault(branch, []).append(at)
+    return positions
+
+
+def is_absent(node: Node) -> bool:
+    return node is NULL or node is UNKNOWN
+
+
 def is_test(node: Node) -> bool:
     return isinstance(node, Apply) and node.function in ("<", "==", "!=")
-
-
-def gives_text(node: Node) -> bool:
-    return any(isinstance(leaf, Constant) and isinstance(leaf.value, str) for leaf in leaves(node))

@@ -30,7 +30,6 @@ from sqlgen.readers.core.symbolic.nodes import (
     choices,
     covering,
     descendants,
-    gives_text,
     is_test,
     pieces,
 )
@@ -67,7 +66,7 @@ def apply(function: str, *operands: Node | float) -> Node:
         return compare(function, *arguments)
     if function == "-":
         return apply("+", arguments[0], apply("negative", arguments[1]))
-    if text := next(filter(gives_text, arguments), None):
+    if text := next((each for each in arguments if each.gives_text), None):
         shown = f"the text {text.value!r}" if isinstance(text, Constant) else "text"
         raise InputError(f"{shown} is used as a number, which is not supported.")
     if UNKNOWN in arguments or NULL in arguments:
@@ -97,8 +96,7 @@ def switch(subject: Node, points: Sequence[Any], branches: Sequence[Node]) -> No
         _require_one_type([*points[:1], subject.value])
         return branches[covering(points, None if subject.value is None else (subject.value, subject.value))[0]]
     if isinstance(subject, Switch) and (_only_picks(subject) or (points and isinstance(points[0], str))):
-        own = [at for at, branch in enumerate(branches) if branch is subject]
-        return map_leaves(subject, lambda leaf: switch(leaf, points, _with(branches, own, leaf)))
+        return _switch_on_leaves(subject, points, branches)
     if not points and isinstance(subject, Apply) and subject.function in ("abs", "negative"):
         return switch(subject.arguments[0], points, branches)
     if isinstance(subject, Apply) and points and isinstance(points[0], str):
@@ -124,15 +122,17 @@ def switch(subject: Node, points: Sequence[Any], branches: Sequence[Node]) -> No
     return Switch.of(subject, tuple(points), (*known, NULL if is_filled else if_null))
 
 
+def _switch_on_leaves(subject: Switch, points: Sequence[Any], branches: Sequence[Node]) -> Node:
+    if subject not in branches:
+        return map_leaves(subject, lambda leaf: switch(leaf, points, branches))
+    return map_leaves(subject, lambda leaf: switch(leaf, points, [leaf if b is subject else b for b in branches]))
+
+
 def _only_picks(node: Switch) -> bool:
     """Whether it gives constants, or its own subject as NULLIF does."""
     return node.is_table or (
         isinstance(node.subject, Field) and all(b is node.subject or b.is_table for b in node.branches)
     )
-
-
-def _with(branches: Sequence[Node], positions: Sequence[int], node: Node) -> Sequence[Node]:
-    return [node if at in positions else branch for at, branch in enumerate(branches)] if positions else branches
 
 
 def _require_one_type(values: Iterable[Scalar]) -> None:
@@ -176,12 +176,15 @@ def _capped(subject: Node, points: Sequence[Any], branches: Sequence[Node]) -> N
 
 def map_leaves(node: Node, function: Callable[[Node], Node]) -> Node:
     """The same choices, among other results."""
+    known: dict[Node, Node] = {UNKNOWN: UNKNOWN}
 
-    @cache
     def mapped(each: Node) -> Node:
-        if isinstance(each, Switch):
-            return switch(each.subject, each.points, list(map(mapped, each.branches)))
-        return each if each is UNKNOWN else function(each)
+        if each not in known:
+            if isinstance(each, Switch):
+                known[each] = switch(each.subject, each.points, list(map(mapped, each.branches)))
+            else:
+                known[each] = function(each)
+        return known[each]
 
     return mapped(node)
 
@@ -205,7 +208,7 @@ def tabulated(node: Node, most_tables: int = 1) -> Node:
 
 def by_cells(node: Node) -> Node:
     """A lookup by a number such as 10 * row + column, as one by the row and the column."""
-    if isinstance(node, Switch) and len(set(node.branches[:-1:2])) == 1 and isinstance(node.subject, Apply):
+    if isinstance(node, Switch) and node.lists_values and isinstance(node.subject, Apply):
         sizes = [len(step.branches) // 2 for step in descendants(node.subject) if isinstance(step, Switch)]
         if math.prod(sizes) <= _MOST_CELLS:
             return switch(tabulated(node.subject, len(sizes)), node.points, node.branches)
@@ -253,7 +256,7 @@ def compare(comparison: str, left: Node, right: Node) -> Node:
         return switch(left, (point,), [*(constant(holds(side, 0)) for side in (-1, 0, 1)), NULL])
     if left is right:
         return switch(left, (), (constant(holds(0, 0)), NULL))
-    if gives_text(left) or gives_text(right):
+    if left.gives_text or right.gives_text:
         table, other, test = (left, right, comparison) if left.is_table else (right, left, _MIRRORED[comparison])
         if not table.is_table:
             raise InputError("two columns of text are compared, which a spec cannot do. Compute that as a column.")

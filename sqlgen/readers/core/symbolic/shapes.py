@@ -9,9 +9,18 @@ from typing import NamedTuple
 
 from sqlgen.model import Link
 from sqlgen.readers.core.symbolic.links import link_of
-from sqlgen.readers.core.symbolic.nodes import Apply, Constant, Node, Switch, choices, descendants, is_test, leaves
+from sqlgen.readers.core.symbolic.nodes import (
+    Apply,
+    Constant,
+    Node,
+    Switch,
+    choices,
+    descendants,
+    is_absent,
+    is_test,
+    leaves,
+)
 from sqlgen.readers.core.symbolic.operations import apply, constant, map_leaves, tabulated
-from sqlgen.readers.core.symbolic.terms import is_absent, is_sum
 
 #: Past these, a formula is no longer easy to read: operations in one that is repeated, nesting, and ifelse() tests.
 _MOST_REPEATED, _DEEPEST, _MOST_TESTS = 30, 20, 3
@@ -43,7 +52,7 @@ class Shapes:
             return True
         if node not in self.names and self._users[node] < 2:
             return False
-        is_subtotal = not is_scaled and self._users[node] < 2 and is_sum(node)
+        is_subtotal = not is_scaled and self._users[node] < 2 and isinstance(node, Apply) and node.function == "+"
         return not is_subtotal and self.linear(node) is not None
 
     def is_value(self, node: Node, *, in_model: bool) -> bool:

@@ -25,13 +25,13 @@ from sqlgen.model import (
     Value,
 )
 from sqlgen.readers.core.assembly import Design
-from sqlgen.readers.core.symbolic.axes import lists_values
+from sqlgen.readers.core.symbolic.axes import lists_levels
 from sqlgen.readers.core.symbolic.design import design_columns
 from sqlgen.readers.core.symbolic.expressions import Expressions
-from sqlgen.readers.core.symbolic.nodes import NULL, ZERO, Apply, Constant, Field, Node, Switch, gives_text, leaves
+from sqlgen.readers.core.symbolic.nodes import NULL, ZERO, Apply, Constant, Field, Node, Switch, is_absent, leaves
 from sqlgen.readers.core.symbolic.operations import constant, map_leaves
 from sqlgen.readers.core.symbolic.shapes import Linear, Shapes
-from sqlgen.readers.core.symbolic.terms import Expansion, Summand, is_absent, without_offset
+from sqlgen.readers.core.symbolic.terms import Expansion, Summand, without_offset
 
 
 def spec_of(
@@ -77,7 +77,7 @@ class SpecWriter:
         for output, node in self.outputs.items():
             if (first := self._value_name(node, output)) != (own := self.output_names[output]):
                 read = self._expressions(own, in_model=False)
-                self.values[own] = self.values[first] if gives_text(node) else Formula(read.by_name(node), read.inputs)
+                self.values[own] = self.values[first] if node.gives_text else Formula(read.by_name(node), read.inputs)
         first_value, *others = self.values.values()
         if isinstance(first_value, Scored) and not others:
             return replace(first_value.model, name=name)
@@ -124,7 +124,7 @@ class SpecWriter:
     def _value(self, node: Node, name: str) -> Value:
         if is_absent(node):
             raise InputError(f"{name} is NULL in every row.")
-        if gives_text(node):
+        if node.gives_text:
             return self._labels(node, name)
         linear = self.shapes.linear(node)
         if not linear and isinstance(node, Switch) and node.is_table and list(self.outputs.values()) == [node]:
@@ -138,7 +138,7 @@ class SpecWriter:
 
     def _labels(self, node: Node, name: str) -> Choice:
         labels = [leaf for leaf in leaves(node) if not is_absent(leaf)]
-        if not isinstance(node, Switch) or not all(isinstance(leaf, Constant) and gives_text(leaf) for leaf in labels):
+        if not isinstance(node, Switch) or not all(isinstance(leaf, Constant) and leaf.gives_text for leaf in labels):
             raise InputError(f"{name} mixes fixed labels with other values, and a spec's text is a choice of labels.")
         if not node.points or any(branch.columns for branch in node.branches):
             numbers = {label: constant(at) for at, label in enumerate(labels)}
@@ -151,11 +151,11 @@ class SpecWriter:
     def _choice(self, node: Any, name: str) -> Choice:
         read = self._expressions(name, in_model=False)
         results = [None if is_absent(branch) else branch for branch in node.branches]
-        by, keys = read.axis(node.subject, node.points, results, as_levels=lists_values(node))
+        by, keys = read.axis(node.subject, node.points, results, as_levels=lists_levels(node))
         cases: dict[Level, Expr | Level] = {}
         for at, key in keys.items():
             branch = node.branches[at]
             if isinstance(key, str) and branch not in self.shapes.names and self.shapes.linear(branch):
                 self._names.setdefault(branch, self._taken.take(f"{name}_{key.strip('()')}"))
-            cases[key] = branch.value if gives_text(branch) else read.of(branch)
+            cases[key] = branch.value if branch.gives_text else read.of(branch)
         return Choice(by, cases, read.inputs)

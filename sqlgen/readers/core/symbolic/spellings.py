@@ -10,7 +10,7 @@ from sqlgen.model import level_of, level_text
 from sqlgen.model.levels import BOOLEANS
 from sqlgen.readers.core.contract import Blank, ask
 from sqlgen.readers.core.sample import Sample
-from sqlgen.readers.core.symbolic.nodes import NULL, UNKNOWN, Constant, Field, Node, gives_text
+from sqlgen.readers.core.symbolic.nodes import NULL, UNKNOWN, Constant, Field, Node
 from sqlgen.readers.core.symbolic.operations import constant, map_leaves, recode
 
 
@@ -78,7 +78,7 @@ def as_number(node: Node) -> Node:
     def of_leaf(leaf: Node) -> Node:
         return constant(number_of(leaf.value)) if isinstance(leaf, Constant) and isinstance(leaf.value, str) else leaf
 
-    return map_leaves(node, of_leaf) if gives_text(node) else node
+    return map_leaves(node, of_leaf) if node.gives_text else node
 
 
 def as_text(node: Node) -> Node:

@@ -10,18 +10,18 @@ from functools import cache, partial, reduce
 from typing import NamedTuple
 
 from sqlgen.readers.core.features import LARGEST_FOLDED_SHIFT, MAX_SUMMANDS
-from sqlgen.readers.core.symbolic.axes import lists_values
+from sqlgen.readers.core.symbolic.axes import lists_levels
 from sqlgen.readers.core.symbolic.nodes import (
-    NULL,
-    UNKNOWN,
     ZERO,
     Apply,
     Constant,
     Field,
     Node,
     Switch,
+    is_absent,
     is_test,
     pieces,
+    positions_of,
 )
 from sqlgen.readers.core.symbolic.operations import apply, is_null, is_null_when, is_total, tabulated
 
@@ -44,10 +44,6 @@ class Summand(NamedTuple):
 
 
 _ONE = Decimal(1)
-
-
-def is_absent(node: Node) -> bool:
-    return node is NULL or node is UNKNOWN
 
 
 def _number(node: Node) -> Decimal | None:
@@ -107,13 +103,10 @@ class Expansion:
         if not most_tables or is_test(subject) or not self._fits_an_axis(node):
             return None
         numbers = {at: number for at, branch in enumerate(branches) if (number := _number(branch))}
-        positions: dict[Node, dict[int, Decimal]] = {}
-        for at, branch in enumerate(branches):
-            if branch.columns:
-                positions.setdefault(branch, {})[at] = _ONE
+        positions = {branch: dict.fromkeys(at, _ONE) for branch, at in positions_of(branches).items() if branch.columns}
         summands = [Summand(_ONE, (Weights(node, numbers),))] if numbers or not positions else []
         for branch, chosen in positions.items():
-            if branch.columns & subject.columns and not lists_values(node):  # a hinge, or a piece of a spline
+            if branch.columns & subject.columns and not lists_levels(node):  # a hinge, or a piece of a spline
                 return None
             if isinstance(branch, Switch) and not self._is_named(branch, True):
                 inner = self._of_switch(branch, most_tables - 1)
@@ -126,7 +119,7 @@ class Expansion:
 
     def _fits_an_axis(self, node: Switch) -> bool:
         """An axis has no score outside its edges, or for what it does not list, but cannot have a hole."""
-        if lists_values(node):
+        if lists_levels(node):
             return is_absent(node.branches[0]) or not any(map(is_absent, node.branches[:-1]))
         live = [at for at, branch in enumerate(node.branches[:-1]) if at % 2 == 0 and not is_absent(branch)]
         return bool(live) and not any(map(is_absent, node.branches[live[0] : live[-1]]))
@@ -146,10 +139,6 @@ class Expansion:
         elif not isinstance(node, Field) or node.missing is not None:
             return True
         return self._has_no_score(node, None)
-
-
-def is_sum(node: Node) -> bool:
-    return isinstance(node, Apply) and node.function == "+"
 
 
 def _scaled(summands: list[Summand], scale: Decimal) -> list[Summand]:

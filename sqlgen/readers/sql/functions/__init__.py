@@ -3,11 +3,11 @@
 from sqlglot import exp
 
 from sqlgen.errors import InputError
-from sqlgen.readers.sql.functions import arithmetic, casts, conditions, containers, dates, texts
+from sqlgen.readers.sql.functions import arithmetic, casts, choices, conditions, containers, dates, texts
 from sqlgen.readers.sql.functions.calls import Call
 from sqlgen.readers.sql.values import Value
 
-_ROWS = arithmetic.ROWS | conditions.ROWS | casts.ROWS | texts.ROWS | dates.ROWS | containers.ROWS
+_ROWS = arithmetic.ROWS | conditions.ROWS | choices.ROWS | casts.ROWS | texts.ROWS | dates.ROWS | containers.ROWS
 
 
 def result_of(call: Call) -> Value:

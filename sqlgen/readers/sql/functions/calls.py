@@ -60,6 +60,11 @@ class Call:
     def scalar(self, part: int | exp.Expr) -> Typed:
         return self.plain(self.value(part))
 
+    def truth(self, part: int | exp.Expr) -> Node:
+        node = self.scalar(part).node
+        self.reader.columns.show(node, "boolean")
+        return node
+
     @cached_property
     def scalars(self) -> list[Typed]:
         return list(map(self.scalar, self.parts))

@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from sqlgen.errors import InputError
 from sqlgen.readers.core.symbolic import operations as ops
-from sqlgen.readers.core.symbolic.nodes import NULL, ONE, ZERO, Constant, Field, gives_text
+from sqlgen.readers.core.symbolic.nodes import NULL, ONE, ZERO, Constant, Field
 from sqlgen.readers.core.symbolic.spellings import as_number, as_text
 from sqlgen.readers.sql.functions.arithmetic import rounded
 from sqlgen.readers.sql.functions.calls import TRUNCATED, Call, Rows, rows
@@ -29,7 +29,7 @@ def _cast(call: Call, given: Value, to: exp.Expr) -> Value:
         return as_date(call, given)
     if to.this not in _TEXTS:
         value = call.plain(given)
-        return _number(call, Typed(as_number(value.node), "decimal") if gives_text(value.node) else value, to)
+        return _number(call, Typed(as_number(value.node), "decimal") if value.node.gives_text else value, to)
     if not isinstance(given, Edited):
         value = call.plain(given)
         node = as_text(value.node)
@@ -49,7 +49,7 @@ def _cut_short(call: Call, text: Value, to: exp.Expr) -> Value:
     habits = call.reader.habits
     is_bare = not to.expressions and (to.this == _Type.CHAR or (call.dialect == "tsql" and to.this != _Type.TEXT))
     length = next(iter(_sizes(to)), habits.bare_length if is_bare else None)
-    if not habits.cuts_text or length is None or length > call.reader.longest_text:
+    if not habits.cuts_text or length is None or length > call.reader.literals.longest:
         return text
     if to.this not in _PADDED:
         call.restate(f"SUBSTRING(:x, 1, {length})")
@@ -85,7 +85,9 @@ def _container(call: Call, given: Value, to: exp.Expr) -> Value:
         if to.this != _Type.ARRAY:
             return json_map(text)
         (items,) = csv.reader([" ".join(text.strip("{} \n").splitlines())], escapechar="\\", skipinitialspace=True)
-        given = [Typed(ops.constant(None if item == "NULL" else item.strip()), "text") for item in items]
+        texts = [None if item == "NULL" else item.strip() for item in items]  # as in Postgres's '{a,b}'::TEXT[]
+        call.restate(exp.array(*map(exp.convert, texts)).sql(), call.parts[0])
+        given = [Typed(ops.constant(each), "text") for each in texts]
     if isinstance(given, Row):  # its fields take the type's names
         fields = zip(to.expressions, given.cells.values(), strict=False)
         return replace(given, cells={call.reader.columns.key(f.this): Cell(f.name, cell.get) for f, cell in fields})

@@ -1,7 +1,7 @@
-"""Tests, and the choices that they decide: CASE, IF, DECODE, COALESCE."""
+"""Comparisons and logic, which give 1, 0 or NULL."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from typing import cast
 
@@ -9,28 +9,19 @@ from sqlglot import exp
 
 from sqlgen.errors import InputError, option
 from sqlgen.model import level_of
-from sqlgen.readers.core.features import balanced
 from sqlgen.readers.core.symbolic import operations as ops
 from sqlgen.readers.core.symbolic.nodes import NULL, ONE, ZERO, Constant, Field, Node, leaves
 from sqlgen.readers.core.symbolic.spellings import number_of
-from sqlgen.readers.sql.functions.calls import MANY, TRUNCATED, Call, Rows, rows
-from sqlgen.readers.sql.remarks import NO_BRANCH, Branch
-from sqlgen.readers.sql.values import Edited, Typed, Value, typed_as
-
-_WIDEST_GRID = 3
-#: A test as written, and its result.
-Arm = tuple[exp.Expr, exp.Expr]
-
-
-def _truth(call: Call, part: int | exp.Expr) -> Node:
-    return call.reader.condition(call.parts[part] if isinstance(part, int) else part, call.scope)
+from sqlgen.readers.sql.functions.calls import MANY, Call, Rows, rows
+from sqlgen.readers.sql.literals import folded, text_literals
+from sqlgen.readers.sql.values import Edited, Typed, Value
 
 
 def _connected(call: Call) -> Typed:
     """Stops at a constant that settles it, as engines do."""
     is_and, tests = isinstance(call.node, exp.And), []
     for operand in call.node.flatten(unnest=False):
-        tests.append(_truth(call, operand))
+        tests.append(call.truth(operand))
         if tests[-1] is (ZERO if is_and else ONE):
             call.skip_rest()
             break
@@ -69,7 +60,8 @@ def _between(call: Call) -> Typed:
     return Typed(ops.any_of(tests))
 
 
-def among(call: Call, tested: Value, options: Sequence[Value]) -> Node:
+def operands(call: Call, tested: Value, options: Sequence[Value]) -> tuple[Node, list[Node]]:
+    """The two sides of an IN: the tested value, and the options in its type, with any other spellings of them."""
     listed = list(map(call.plain, options))
     texts = [node.value for node, *_ in listed if isinstance(node, Constant) and isinstance(node.value, str)]
     if isinstance(tested, Edited) and tested.suffix and len(texts) == len(listed):
@@ -78,37 +70,41 @@ def among(call: Call, tested: Value, options: Sequence[Value]) -> Node:
     value = call.plain(tested)
     nodes = [_comparable(call, value, each) for each in listed]
     if call.reader.habits.ignores_case and not value.is_exact:
-        nodes += _other_cases(call, value.node, [text for text in texts if ops.constant(text) in nodes])
+        known = set(nodes)
+        nodes += _other_cases(call, value.node, dict.fromkeys(text for text in texts if ops.constant(text) in known))
     call.reader.columns.note_compared(value.node, nodes)
     for other in listed:
         call.reader.columns.note_equated(value, other, call.node)
+    return value.node, nodes
+
+
+def among(call: Call, tested: Value, options: Sequence[Value]) -> Node:
+    value, nodes = operands(call, tested, options)
     fixed = {each.value: ONE for each in nodes if isinstance(each, Constant) and each is not NULL}
-    computed = [ops.compare("==", value.node, each) for each in nodes if each.columns or each is NULL]
-    return ops.any_of([*[ops.recode(value.node, fixed, ZERO, NULL)] * bool(fixed or not computed), *computed])
+    computed = [ops.compare("==", value, each) for each in nodes if each.columns or each is NULL]
+    return ops.any_of([*[ops.recode(value, fixed, ZERO, NULL)] * bool(fixed or not computed), *computed])
 
 
-def _folded(text: str) -> str:
-    return text.casefold().rstrip(" ")
-
-
-def _other_cases(call: Call, node: Node, texts: list[str]) -> list[Node]:
-    columns, wanted = call.reader.columns, {_folded(text): text for text in texts}
-    found = []
-    for made in (leaf.value for leaf in leaves(node) if isinstance(leaf, Constant) and isinstance(leaf.value, str)):
-        if made not in texts and (literal := wanted.get(_folded(made))) is not None:
-            raise InputError(
-                f"{made!r} equals {literal!r} here only because {call.reader.dialect.title} ignores letter case and "
-                "trailing spaces. Make the two alike, as with UPPER(RTRIM(...))."
-            )
-    for column in (leaf.column for leaf in leaves(node) if isinstance(leaf, Field) and texts):
-        call.remark(
-            f"by default {call.reader.dialect.title} ignores letter case and trailing spaces here. A spec matches "
-            f"text exactly, so it has only the query's spellings, and those that {option('data')} shows."
-        )
-        for spelling in columns.spellings.of(column):
-            if (literal := wanted.get(_folded(spelling), spelling)) != spelling:
-                columns.respelled.setdefault(column, {})[spelling] = literal
-                found.append(ops.constant(spelling))
+def _other_cases(call: Call, node: Node, texts: Collection[str]) -> list[Node]:
+    """The other spellings in a column that the dialect takes for these texts."""
+    literals, title, wanted = call.reader.literals, call.reader.dialect.title, {folded(text): text for text in texts}
+    found: list[Node] = []
+    for leaf in leaves(node) if texts else ():
+        match leaf:
+            case Constant(str(made)) if made not in texts and folded(made) in wanted:
+                raise InputError(
+                    f"{made!r} equals {wanted[folded(made)]!r} here only because {title} ignores letter case and "
+                    "trailing spaces. Make the two alike, as with UPPER(RTRIM(...))."
+                )
+            case Field(column):
+                call.remark(
+                    f"by default {title} ignores letter case and trailing spaces here. A spec matches text "
+                    f"exactly, so it has only the query's spellings, and those that {option('data')} shows."
+                )
+                found += (ops.constant(other) for text in texts for other in literals.equal_to(column, text))
+                if any(literals.typed_like(text)[0] != text for text in texts):
+                    for each in text_literals(call.node):
+                        call.restate(exp.Literal.string(literals.typed_like(each.name)[0]).sql(), each)
     return found
 
 
@@ -124,7 +120,7 @@ def _equality(call: Call) -> Typed:
     first, *options = call.parts
     if any(isinstance(each, exp.Null) for each in call.node.iter_expressions()):
         call.remark("a comparison with NULL is never true or false. IS NULL tests for it.")
-    tested = Typed(_truth(call, first)) if isinstance(options[0], exp.Boolean) else call.value(first)
+    tested = Typed(call.truth(first)) if isinstance(options[0], exp.Boolean) else call.value(first)
     if array := _quantified(call.node, options[0]):
         test = among(call, tested, call.array(array))
         return Typed(test if isinstance(call.node, exp.EQ) else ops.negation(test))
@@ -146,7 +142,7 @@ def _quantified(test: exp.Expr, right: exp.Expr) -> exp.Expr | None:
     return None
 
 
-def _same(call: Call, left: Value, right: Value) -> Node:
+def same(call: Call, left: Value, right: Value) -> Node:
     """Equality under which NULL equals NULL."""
     nulls = [ops.is_null(call.plain(each).node) for each in (left, right)]
     return ops.all_of(nulls) if ONE in nulls else ops.filled(equal(call, left, right), ops.all_of(nulls))
@@ -158,71 +154,10 @@ def _is(call: Call) -> Typed:
             value = call.value(0)
             test = ops.is_null(value.text.node if isinstance(value, Edited) else call.plain(value).node)
         case exp.Boolean(this=holds):
-            test = ops.choose(_truth(call, 0), ops.constant(holds), ops.constant(not holds), ZERO)
+            test = ops.choose(call.truth(0), ops.constant(holds), ops.constant(not holds), ZERO)
         case _:
             raise InputError("IS is read only before NULL, TRUE or FALSE.")
     return Typed(ops.negation(test) if call.node.args.get("negate") else test)
-
-
-def _first_true(call: Call, conditions: Iterable[Node], arms: Sequence[Arm], otherwise: exp.Expr | None) -> Typed:
-    tests = []
-    for test in conditions:
-        tests.append(test)
-        if test is ONE:  # what follows is never run, and may be for a column of another type
-            arms, otherwise = arms[: len(tests)], None
-            call.skip_rest()
-            break
-    results = [call.scalar(result) for _, result in arms]
-    gives_labels = any(each.kind == "text" for each in results)
-    chosen = ops.first_true(ops.as_rules(tests, 1 if gives_labels else _WIDEST_GRID), NO_BRANCH)
-    last = call.scalar(otherwise) if otherwise else Typed(NULL)
-    branches = [Branch(test, place) for test, (place, _) in zip(tests, arms, strict=True)]
-    call.reader.remarks.review_case(branches, chosen, None if last.node is NULL else otherwise)
-    return typed_as(ops.picked(ops.by_cells(chosen), [each.node for each in results], last.node), [*results, last])
-
-
-def _case(call: Call) -> Typed:
-    arms = [(arm.this, arm.args["true"]) for arm in call.node.args["ifs"]]
-    if call.node.this:
-        subject = call.value(0)
-        tests = (equal(Call(call.reader, key, call.scope), subject, call.value(key)) for key, _ in arms)
-    else:
-        tests = (_truth(call, test) for test, _ in arms)
-    return _first_true(call, tests, arms, call.node.args.get("default"))
-
-
-def _in_turn(parts: Sequence[exp.Expr]) -> tuple[list[Arm], exp.Expr | None]:
-    """Tests and results in turn, then perhaps the ELSE."""
-    return list(zip(parts[::2], parts[1::2], strict=False)), parts[-1] if len(parts) % 2 else None
-
-
-def _if(call: Call) -> Typed:
-    arms, otherwise = _in_turn(call.parts)
-    return _first_true(call, (_truth(call, test) for test, _ in arms), arms, otherwise)
-
-
-def _decode(call: Call) -> Typed:
-    subject, (arms, otherwise) = call.value(0), _in_turn(call.parts[1:])
-    return _first_true(call, (_same(call, subject, call.value(key)) for key, _ in arms), arms, otherwise)
-
-
-def _coalesce(call: Call) -> Typed:
-    """SQL Server's ISNULL has the type of its first argument, so a mean that fills an integer column is cut."""
-    first, *others = call.scalars
-    if not call.node.args.get("is_null") or call.dialect != "tsql" or others[0].kind not in ("decimal", "double"):
-        return typed_as(balanced(ops.filled, call.nodes), call.scalars)
-    stand_in, whole = others[0].node, ops.apply("trunc", others[0].node)
-    if whole is not stand_in and call.reader.columns.is_integer(first, call.node, call.shown):
-        call.remark(f"{call.shown} has the type of its first argument, which drops the fraction of the second.")
-        stand_in = whole
-    if whole is stand_in:
-        call.restate(f"CAST({TRUNCATED} AS BIGINT)", call.parts[1])
-    return first._replace(node=ops.filled(first.node, stand_in))
-
-
-def _null_if(call: Call) -> Typed:
-    value, other = call.scalars
-    return value._replace(node=ops.choose(equal(call, value, other), NULL, value.node, value.node))
 
 
 def _unless_null(result: Node, call: Call) -> Typed:
@@ -235,19 +170,12 @@ ROWS: Rows = {
     **rows("lt lte gt gte", 2, 2, lambda call: Typed(_ordered(_ORDERINGS[call.node.key], call, *call.scalars))),
     **rows("eq neq in", 2, MANY, _equality),
     **rows("and or", 2, 2, _connected),
-    **rows("if multiif", 2, MANY, _if),
-    "not": (1, 1, lambda call: Typed(ops.negation(_truth(call, 0)))),
+    "not": (1, 1, lambda call: Typed(ops.negation(call.truth(0)))),
     "between": (3, 3, _between),
     "is": (2, 2, _is),
-    "nullsafeeq": (2, 2, lambda call: Typed(_same(call, call.value(0), call.value(1)))),
-    "nullsafeneq": (2, 2, lambda call: Typed(ops.negation(_same(call, call.value(0), call.value(1))))),
-    "case": (1, MANY, _case),
-    "decodecase": (3, MANY, _decode),
-    "coalesce": (1, MANY, _coalesce),
-    "nvl2": (3, 3, lambda call: typed_as(ops.switch(call.nodes[0], (), call.nodes[1:]), call.scalars[1:])),
-    "nullif": (2, 2, _null_if),
+    "nullsafeeq": (2, 2, lambda call: Typed(same(call, call.value(0), call.value(1)))),
+    "nullsafeneq": (2, 2, lambda call: Typed(ops.negation(same(call, call.value(0), call.value(1))))),
     # A spec's numbers are finite.
     **rows("isnan isinf", 1, 1, partial(_unless_null, ZERO)),
     "isfinite": (1, 1, partial(_unless_null, ONE)),
-    "nanvl": (2, 2, lambda call: call.scalars[0]),
 }
