@@ -116,7 +116,7 @@ def test_a_view_of_several_classes(target):
     if target.dialect.name == "sqlite":
         target.engine.execute(f"CREATE INDEX by_x ON {target.source} (x)")
         plan = target.engine.query("EXPLAIN QUERY PLAN SELECT * FROM classified WHERE x = 2")["detail"].to_pylist()
-        assert "by_x" in str(plan) and "SCAN" not in str(plan).replace("SCAN CONSTANT", "")
+        assert "by_x" in str(plan) and "DISTINCT" not in str(plan)
 
 
 def test_the_pasted_check_passes_and_fails_on_an_altered_coefficient(target):

@@ -7,7 +7,7 @@ WITH summed AS (
         -- Every source column, except any with a name that is added here.
         COLUMNS(
             LAMBDA c: LOWER(c) NOT IN (
-                'term_sum', 'linear_predictor', 'prediction'
+                'term_sum_', 'linear_predictor', 'prediction'
             )
         ),
         CASE sex::VARCHAR COLLATE c
@@ -16,18 +16,18 @@ WITH summed AS (
         END
         + 0.03386769876186462e0 * bill_length_mm
         + 0.01831081461046641e0 * body_mass_g
-            AS term_sum
+            AS term_sum_
     FROM (SELECT * FROM {{ ref('penguins') }}) AS t
 ),
 
 finite AS (
     SELECT
         *,
-        IF(ISFINITE(term_sum), term_sum, NULL) AS linear_predictor
+        IF(ISFINITE(term_sum_), term_sum_, NULL) AS linear_predictor
     FROM summed
 )
 
 SELECT
-    * EXCLUDE (term_sum),
+    * EXCLUDE (term_sum_),
     1 / (1 + EXP(-linear_predictor)) AS prediction
 FROM finite
