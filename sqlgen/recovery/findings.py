@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
-from sqlgen.model import Level, Link, Predictor
+from sqlgen.model import Input, Level, Link, Predictor
 from sqlgen.recovery.columns import typed_table
 from sqlgen.recovery.observations import WORKING_CELLS, Effect, Observations, predictor_of
 from sqlgen.recovery.precision import could_round_to, exact_tolerance, rounding_margin, rounding_of
@@ -44,6 +44,8 @@ class Finding:
     codes: Mapping[str, Sequence[float]] = field(default_factory=dict)  # answered, although outside the valid range
     #: Inputs of whole numbers whose bands were seen to hold for fractions too.
     fractional: Sequence[str] = ()
+    #: Text inputs whose other levels must give NULL, even if those that were answered have no effect.
+    closed_inputs: Sequence[Input] = ()
     #: What asking the black box could not settle, in sentences.
     limits: Sequence[str] = ()
     #: What was left out: rows with no answer, columns with their one value, and identifiers.

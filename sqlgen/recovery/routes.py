@@ -60,6 +60,7 @@ def recover(
     `plot` names an image of the fit, which is drawn whatever the verdict.
     """
     sql = sql if sql and sql.strip() else None
+    target = None if target is None else str(target)  # a frame that is made of an array numbers its columns
     if (source is None) == (sql is None):
         raise InputError(
             f"give one black box: scored rows with {option('target')}, or {option('sql')} with {option('like')} "

@@ -22,7 +22,7 @@ from sqlgen.model import (
     input_names,
 )
 from sqlgen.recovery.findings import Finding, Verdict
-from sqlgen.recovery.observations import Effect, column_numbers, predictor_of
+from sqlgen.recovery.observations import Effect, column_numbers, names_in, predictor_of
 from sqlgen.recovery.precision import rounding_margin
 from sqlgen.recovery.search.breaks import Break, break_of, breaks_in
 from sqlgen.reference import Floats, Rows, design_matrix
@@ -52,7 +52,11 @@ def recovered(finding: Finding, name: str, queries: int, description: str) -> Re
     for source in finding.seen.inputs.values():
         if source.range:
             writer.rewrite(source)
-    places = {name: place for place, name in enumerate(finding.seen.inputs)}
+    for source in finding.closed_inputs:
+        if source.name not in names_in(finding.effects):
+            zeros = Term((Categorical(source.name),), {(level,): 0.0 for level in source.levels})
+            writer.inputs[source.name], writer.terms[zeros.factors] = source, zeros
+    places = {name: place for place, name in enumerate(writer.inputs)}
     terms = sorted(writer.terms.values(), key=lambda term: (len(term.factors), places[input_names(*term.factors)[0]]))
     factors = [factor for term in terms for factor in term.factors]
     inputs = {

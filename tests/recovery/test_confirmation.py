@@ -73,13 +73,35 @@ def test_a_rule_that_needs_two_values_beyond_the_ranges_is_found():
 
 
 @pytest.mark.parametrize(
-    ("rule", "level"), [("WHEN LENGTH(region) = 0 THEN 5", ""), ("WHEN region = 'east' THEN NULL", "east")]
+    ("rule", "level"),
+    [
+        ("WHEN LENGTH(region) = 0 THEN 5", ""),
+        ("WHEN region = 'east' THEN NULL", "east"),
+        ("WHEN UPPER(region) = 'EAST' THEN 5", "east"),
+        ("WHEN LEFT(region, 1) = 'e' THEN 5", "east"),
+        ("WHEN STARTS_WITH(region, 'ea') THEN 5", "east"),
+        ("WHEN region LIKE 'e_st' THEN 5", "east"),
+    ],
 )
 def test_a_level_with_its_own_rule_does_not_take_the_else(rule, level):
     sql = f"0.1 * age + CASE {rule} WHEN region = 'south' THEN 2 ELSE 1 END"
     model = sqlgen.recover(sql=sql, like=SAMPLE, budget=1000)
     scores = sqlgen.score(model, {"age": [10, 10], "region": ["south", level]})["prediction"]
     np.testing.assert_allclose(scores, [3, np.nan])
+
+
+@pytest.mark.parametrize(
+    ("rule", "like", "level"),
+    [
+        ("region LIKE 'e%' THEN 5", SAMPLE, "east"),
+        ("region LIKE 'e%' THEN 5", SAMPLE.assign(region="north"), "east"),
+        ("region = 'south' THEN NULL", SAMPLE, "south"),
+    ],
+)
+def test_an_input_that_matters_only_at_other_levels_is_kept(rule, like, level):
+    model = sqlgen.recover(sql=f"0.1 * age + CASE WHEN {rule} ELSE 1 END", like=like, budget=1000)
+    scores = sqlgen.score(model, {"age": [10, 10], "region": ["north", level]})["prediction"]
+    np.testing.assert_allclose(scores, [2, np.nan])
 
 
 def test_the_spec_records_where_it_was_confirmed(tmp_path):

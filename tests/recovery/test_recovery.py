@@ -315,6 +315,11 @@ def test_rows_that_cannot_tell_are_refused(scored, message):
         sqlgen.recover(scored(customers()), target="score")
 
 
+def test_columns_may_be_numbered():
+    x = np.random.default_rng(0).random((50, 2))
+    assert sqlgen.recover(pd.DataFrame(np.c_[x, x @ [2, 3]]), target=2).predictor.parameters == [0, 2, 3]
+
+
 def test_two_columns_of_probabilities_are_refused():
     with pytest.raises(sqlgen.InputError, match="one column"):
         sqlgen.recover(lambda f: np.c_[1 - logistic(f), logistic(f)], like=customers())

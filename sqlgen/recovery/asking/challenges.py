@@ -71,9 +71,10 @@ class Challenges:
 
     def strangers(self, name: str) -> list[str]:
         """Text that is no level, but that LOWER, TRIM, LIKE, LENGTH or an ordering would not treat as any other."""
-        levels = self.space.marginals[name].values.to_pylist()
-        levels = levels[:: math.ceil(len(levels) / _RESPELT_LEVELS)]
-        respelt = [text for level in levels for text in (level.swapcase(), f" {level}", f"{level}x")]
+        groups = (self.space.marginals[name].values.to_pylist(), self.named_levels(name), self.possible_levels(name))
+        levels = [level for group in groups for level in group[:: math.ceil(len(group) / _RESPELT_LEVELS) or 1]]
+        spellings = {level: (level.swapcase(), f" {level}", f"{level}x", level.replace("_", "x")) for level in levels}
+        respelt = [text for level in levels for text in spellings[level] if text != level]
         texts = [x for x in self._mentioned(name) if isinstance(x, str)]
         patterns, empty = [text for text in texts if "%" in text], [] if "" in texts else [""]
         return self._new_texts(name, ["zz" + UNSEEN, *patterns, *respelt, *empty])

@@ -10,16 +10,18 @@ import numpy as np
 import pyarrow as pa
 
 from sqlgen.errors import listing, option
-from sqlgen.model import UNSEEN, Categorical
+from sqlgen.model import UNSEEN, Categorical, Input
 from sqlgen.recovery.asking.challenges import Challenges, in_groups, numbers_in, sprinkled, with_values
 from sqlgen.recovery.asking.questioning import extremes, unsaturated
 from sqlgen.recovery.asking.revision import DepartureError, Revision
+from sqlgen.recovery.columns import input_of
 from sqlgen.recovery.findings import Finding
 from sqlgen.recovery.identification import row_text
 from sqlgen.recovery.observations import Undecided, names_in
 from sqlgen.recovery.search.breaks import Break
 from sqlgen.recovery.search.edges import Gap
-from sqlgen.reference import Floats
+from sqlgen.reference import Floats, Rows
+from sqlgen.reference.rows import UNKNOWN
 
 _REPEATS = 4
 _MOST_CODES = 8
@@ -37,6 +39,8 @@ class Confirmation(Revision):
     unasked: list[str] = field(default_factory=list)
     valid: dict[str, tuple[float, float]] = field(default_factory=dict)
     codes: dict[str, list[float]] = field(default_factory=dict)
+    #: Text inputs whose unlisted levels the black box does not treat alike.
+    uneven: list[str] = field(default_factory=list)
 
     def run(self) -> Finding:
         inquiry, space = self.inquiry, self.inquiry.space
@@ -92,6 +96,7 @@ class Confirmation(Revision):
             silent = {*map(str, inquiry.space.inputs[name].levels), *rows[name].filter(np.isnan(answers)).to_pylist()}
             unlike += sorted(silent - {*inquiry.answered[name].unique().to_pylist(), *unlike})
         if unlike:
+            self.uneven.append(name)
             self.limits.append(
                 f"The black box does not treat all other values of {name} alike ({listing(unlike, 2)}), "
                 "so this model gives NULL for any that it does not list."
@@ -233,7 +238,12 @@ class Confirmation(Revision):
         for name, (low, high) in self.valid.items():
             x = numbers_in(rows, name)
             scored &= ~((x < low) | (x > high)) | np.isin(x, self.codes.get(name, ()))
+        for source in self._closed_inputs():
+            scored &= Rows({source.name: source}, rows).levels(source.name) != UNKNOWN
         return rows.filter(scored)
+
+    def _closed_inputs(self) -> list[Input]:
+        return [input_of(name, self.inquiry.answered[name]) for name in self.uneven]
 
     def _example(self, rows: pa.Table) -> str:
         """What is unusual in the first row, or else all of it."""
@@ -267,7 +277,15 @@ class Confirmation(Revision):
             limits.append(f"This model gives NULL for some rows that the black box scores, as with {examples}.")
         if self.unasked:
             limits.append(f"A larger {option('budget')} would ask about {'; '.join(dict.fromkeys(self.unasked))}.")
-        return replace(finding, limits=limits, valid=self.valid, codes=self.codes, unanswered=len(self._silent_rows()))
+        return replace(
+            finding,
+            limits=limits,
+            valid=self.valid,
+            codes=self.codes,
+            closed_inputs=self._closed_inputs(),
+            fixed={name: value for name, value in finding.fixed.items() if name not in self.uneven},
+            unanswered=len(self._silent_rows()),
+        )
 
 
 def _with_sides(finding: Finding, closed: Mapping[tuple[str, float], Break]) -> Finding:
