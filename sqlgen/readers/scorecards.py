@@ -31,7 +31,7 @@ _BIN = f"bin attribute bins binning {headings.LEVEL} value range"
 _WOE = "woe weightofevidence"
 _CHANGES_POINTS = "weight weights weighting multiplier segment"
 _SPECIAL = "Special"
-_BASE_POINTS = re.compile(r"(?i)^(?=.*\d).*\b(?:base|start|initial|constant|intercept|offset|add\b)")
+_BASE_POINTS = re.compile(r"(?i)^(?=.*\d).*\b(?:base(?!d)|start|initial|constant|intercept|offset|add\b)")
 #: optbinning prints the levels of a bin as numpy or pandas does, perhaps with their type around them.
 _ARRAY = re.compile(r"(?:<\w+>\s*)?\[(.*?)\](?:,?\s*(?:Length|Categories)\b.*)?", re.DOTALL)
 _QUOTED = re.compile(r"""'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)\"""")
@@ -53,7 +53,7 @@ def recognises(source: Source) -> bool:
         if _is_header(row):
             words = list(map(word, row))
             return bool(find(words, headings.POINTS) or (find(words, _WOE) and find(words, headings.COEFFICIENT)))
-        if re.search(r"(?i)\bbase", " ".join(row)):
+        if re.search(r"(?i)\bbase(?!d)", " ".join(row)):
             break  # a number above the table makes it a rating workbook's block
     return False
 

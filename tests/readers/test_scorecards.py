@@ -97,7 +97,7 @@ age,"[31, Inf)",0.3,20
 plan,"a b%,%c",0.1,1
 plan,"d%,%missing",0.2,2
 """,
-    "typed": """Application scorecard
+    "typed": """Application scorecard, based on 2023
 Characteristic;Attribute;Score
 Base points;;100
 Age;Under 31;10

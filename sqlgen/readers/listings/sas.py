@@ -24,6 +24,7 @@ SIGNATURE = re.compile(
     r"(?:Pr ?> ?(?:ChiSq|\\?\|[tZ]|F\b)|Chi-Square|\bStdErr\b.*\b(?:Prob(?:ChiSq|t|Z)|WaldChiSq|tValue)\b)"
 )
 _PROCEDURES = "LOGISTIC SURVEYLOGISTIC GENMOD REG SURVEYREG GLM GLMSELECT".split()
+_OTHER_MODELS = re.compile(r"(?i)zero.inflat\w+|conditional (?:analysis|maximum)|adjacent.categor\w+|hazard")
 _LONGEST_NAME = 20  # unless NAMELEN= says otherwise
 
 
@@ -100,9 +101,7 @@ def _procedure(text: str, fit: Fit) -> str | None:
     procedure = _fact(text, r".*\bThe (\w+) Procedure")
     if procedure and procedure.upper() not in _PROCEDURES:
         raise InputError(f"sqlgen cannot read PROC {procedure}. It reads {', '.join(_PROCEDURES)}.")
-    if kind := re.search(
-        "(?i)zero.inflat\\w+|conditional (?:analysis|maximum)|adjacent.categor\\w+|hazard", f"{text} {fit.header}"
-    ):
+    if kind := _OTHER_MODELS.search(f"{text} {fit.header}"):
         raise InputError(f"sqlgen cannot read this kind of model from SAS's output: it says {kind[0]!r}.")
     is_regression = "Root MSE" in text or re.match("Variable .*DF .* t Value", fit.header)
     return procedure.upper() if procedure else "REG" if is_regression else None

@@ -125,8 +125,7 @@ def _listed(block: Block, candidates: Sequence[int], namer: Namer, options: Impo
         if at > candidates[0] and at not in candidates and not wording.DESCRIPTIVE.fullmatch(plain(heading)):
             ask(f"The column {heading!r} is not understood.", {"to ignore it": {"drop": [heading]}})
     value = _value_column(block, candidates, options)
-    heading = block.header[value]
-    numbers = values_of(block, [(row, row.cells[value]) for row in block.rows], heading)
+    heading, numbers = block.header[value], _column(block, value)
     levels = zip(*(levels_of_key(name, key, namer.sample) for name, key in zip(names, keys, strict=True)), strict=True)
     rows = _estimates(names, levels, numbers)
     return Factor(rows, scale_of([heading, *block.titles]), bool(wording.BASE_RATE.fullmatch(plain(heading))))
@@ -148,10 +147,11 @@ def _value_column(block: Block, candidates: Sequence[int], options: ImportOption
 def _restates(block: Block, change: int, ratio: int) -> bool:
     if [bool(wording.CHANGE.fullmatch(plain(block.header[at]))) for at in (change, ratio)] != [True, False]:
         return False
-    first, second = (
-        values_of(block, [(r, r.cells[at]) for r in block.rows], block.header[at]) for at in (change, ratio)
-    )
-    return all(map(math.isclose, first, second))
+    return all(map(math.isclose, _column(block, change), _column(block, ratio)))
+
+
+def _column(block: Block, at: int) -> list[float]:
+    return values_of(block, [(row, row.cells[at]) for row in block.rows], block.header[at])
 
 
 def _grid(block: Block, width: int, namer: Namer) -> Factor | None:

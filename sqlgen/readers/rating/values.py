@@ -25,7 +25,7 @@ def scale_of(captions: Sequence[str]) -> Scale:
         if wording.POINTS.fullmatch(text):
             return "points"
         if is_value_heading(text) or "relativit" in text or "multiplier" in text:
-            return "log" if re.search(r"(?i)\((?:log|ln)\b", caption) else "ratio"
+            return "log" if re.search(r"(?i)\((?:log|ln)(?: scale)?\)", caption) else "ratio"
     return None
 
 

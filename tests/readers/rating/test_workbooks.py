@@ -164,6 +164,7 @@ LAYOUTS = {
     },
     "a list of pairs with subtotals": SHEETS
     | {"Age x Sex": [["Driver Age", "Sex", "Factor"], ["17-24", "F", 0.95], ["Total", None, 1], ["17-24", "M", 1.1]]},
+    "relativities from a log link": SHEETS | {"Sex": [["Sex", "Relativity (log link)"], *SEX[1:]]},
     "logs among relativities": SHEETS | {"Sex": [["Sex", "Relativity (log)"], ["F", 0], ["M", math.log(1.05)]]},
     "notes, totals and footnotes": {"Notes": [["Version", "Author"], [3, "Pricing"], [], ["Rates apply from June."]]}
     | SHEETS
