@@ -5,11 +5,13 @@ from contextlib import closing
 import numpy as np
 
 import sqlgen
+from benchmarks.shapes import OTHERS
 from benchmarks.workloads import LETTERS, MIXED, NUMERIC, best_time, print_table, times
 from sqlgen.engines import open_sandbox
 from tests.heavy_engines import PostgresEngine
 from tests.servers import postgres_server
 
+WORKLOADS = [NUMERIC, LETTERS, MIXED, *(each for each in OTHERS if each.name == "factors")]
 ROWS = {"duckdb": 1_000_000, "postgres": 200_000}
 ONE_THREAD = {"duckdb": "SET threads = 1", "postgres": "SET max_parallel_workers_per_gather = 0; RESET jit"}
 
@@ -36,7 +38,7 @@ def main():
         f"{kind} / {base}" for kind in ("audit", "with `--actual`") for base in ("scores stored", "scores summed")
     ]
     with postgres_server() as url:
-        rows = (measure(workload, dialect, url) for dialect in ROWS for workload in (NUMERIC, LETTERS, MIXED))
+        rows = (measure(workload, dialect, url) for dialect in ROWS for workload in WORKLOADS)
         print_table("Audit", ["Workload", "Engine", *header], rows)
 
 

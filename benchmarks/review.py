@@ -1,5 +1,6 @@
-"""The commands `diff` and `report`, each beside `score` of the same rows, in time and peak memory."""
+"""Whole processes: `diff` and `report` beside `score` of the same rows, and `check` and `dbt` on each shape."""
 
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -9,6 +10,7 @@ from pyarrow import csv
 
 import sqlgen
 from benchmarks.scoring import process
+from benchmarks.shapes import BANDS, OTHERS
 from benchmarks.workloads import print_table, times
 
 
@@ -47,11 +49,27 @@ def measure(folder, levels, count):
     return [f"{levels:,}", f"{count:,}", *figures]
 
 
+def proving(folder, workload):
+    """For the workload, and for one with ten times its inputs."""
+    (folder / "dbt_project.yml").write_text("name: timed")
+    (folder / "models").mkdir(exist_ok=True)
+    (folder / "models/rows.sql").write_text("SELECT 1")
+    outputs = [f"--{name}={value}" for name, value in workload.outputs().items()]
+    figures = []
+    for each in (workload, replace(workload, numeric=10 * workload.numeric, levels=10 * workload.levels)):
+        sqlgen.save(each.model(), spec := folder / "spec.yaml")
+        dbt = ("dbt", spec, "--dialect", "postgres", "--ref", "rows", "--project", folder)
+        figures += [f"{cost(*command, *outputs)[0]:.1f}" for command in (("check", spec), dbt)]
+    return [workload.name, *figures]
+
+
 def main():
     header = ["Levels", "Rows", "`diff`, s", "`diff --data` / `score`", "Its memory / `score`", "`report --actual`, s"]
     with TemporaryDirectory() as folder:
         sizes = ((30, 50_000), (30, 3_000_000), (30_000, 300_000))
         print_table("Diff and report", header, (measure(Path(folder), *size) for size in sizes))
+        header = ["Workload", "`check`, s", "`dbt`, s", "`check`, tenfold", "`dbt`, tenfold"]
+        print_table("Check and dbt", header, (proving(Path(folder), workload) for workload in BANDS + OTHERS))
 
 
 if __name__ == "__main__":

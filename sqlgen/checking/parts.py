@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from sqlgen.batching import batches
-from sqlgen.errors import InputError
+from sqlgen.errors import InputError, option
 from sqlgen.model import (
     Column,
     Factor,
@@ -31,17 +31,18 @@ _MOST_WHOLE_TERMS = 30_000
 _PART_TERMS = 250
 
 
-def oversized(spec: Spec, outputs: Outputs) -> Model | None:
+def oversized(spec: Spec, outputs: Outputs, *, on_duckdb: bool) -> Model | None:
     """The model, if it should run in parts, and can: intervals, reasons and draws need all the terms at once."""
     calculation = as_calculation(spec)
     model = calculation.lone
     count = sum(1 for name, each in calculation.models.items() if name in calculation.needed for _ in each.terms())
-    if count > _MOST_TERMS and model and not model.draws and outputs == Outputs(outputs.prefix):
+    if on_duckdb and count > _MOST_TERMS and model and not model.draws and outputs == Outputs(outputs.prefix):
         return model
     if count > _MOST_WHOLE_TERMS:
         raise InputError(
-            f"{count:,} terms are more than DuckDB can check at once, where the limit is {_MOST_WHOLE_TERMS:,}. "
-            "Check each model by itself, with no draws or added outputs: it then runs as several queries."
+            f"{count:,} terms are too many to check in one query here, where the limit is {_MOST_WHOLE_TERMS:,}. "
+            f"Check each model by itself, with {option('dialect', 'duckdb')} and no draws or added outputs: "
+            "it then runs in parts."
         )
     return None
 

@@ -65,7 +65,7 @@ def check(
     is_local = url is None and connection is None
     with open_sandbox(dialect or "duckdb") if is_local else connect(url, connection, dialect) as engine:
         facts, is_duckdb = load_dialect(engine.dialect), isinstance(engine, DuckDBEngine)
-        large = oversized(model, chosen) if is_duckdb else None
+        large = oversized(model, chosen, on_duckdb=is_duckdb) if is_local else None
         with progress("Writing the SQL"):
             scorer = _scorer_in_parts(engine, large, outputs) if large else _sql_scorer(engine, model, outputs)
         if data is None:

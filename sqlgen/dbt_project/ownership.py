@@ -86,7 +86,8 @@ class Update:
 
 
 def _columns(document: Mapping[str, Any]) -> set[str]:
-    return {column.get("name") for model in document.get("models", ()) for column in model.get("columns") or ()}
+    columns = (column for model in document.get("models", ()) for column in model.get("columns") or ())
+    return {str(column.get("name")) for column in columns if isinstance(column, dict)}
 
 
 def require_fresh(updates: Sequence[Update]) -> None:

@@ -55,7 +55,7 @@ def read_record(project: Project, name: str) -> Record:
             "options": dict(options),
             "files": dict(files),
             "properties": dict(properties),
-        } if _holds_digests(files):
+        } if _holds_digests(files) and _holds_options(options):
             return Record(spec, options, files, properties)
         case dict(files) if _holds_digests(files):  # version 1 held nothing else
             return Record(None, options_in_files(project, name, files), files)
@@ -64,3 +64,10 @@ def read_record(project: Project, name: str) -> Record:
 
 def _holds_digests(files: Mapping[str, Any]) -> bool:
     return all(isinstance(entry, dict) for entry in files.values())
+
+
+def _holds_options(options: Mapping[str, Any]) -> bool:
+    """Someone may have edited them. A list that became text would be read letter by letter."""
+    texts = (options.get(name, "") for name in ("dialect", "ref", "source"))
+    lists = (options.get(name, []) for name in ("keep", "unique_key"))
+    return all(isinstance(each, str) for each in texts) and all(isinstance(each, list) for each in lists)

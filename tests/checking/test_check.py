@@ -174,8 +174,9 @@ def test_what_cannot_run_in_parts_is_refused_past_a_limit(monkeypatch):
     monkeypatch.setattr(parts, "_MOST_TERMS", 2)
     monkeypatch.setattr(parts, "_MOST_WHOLE_TERMS", 3)
     assert sqlgen.check(CLAIMS)
-    with pytest.raises(sqlgen.InputError, match="the limit is 3"):
-        sqlgen.check(CLAIMS, reasons=1)
+    for options in ({"reasons": 1}, {"dialect": "sqlite"}):
+        with pytest.raises(sqlgen.InputError, match="the limit is 3"):
+            sqlgen.check(CLAIMS, **options)
 
 
 def test_expect_may_be_a_list_with_gaps():

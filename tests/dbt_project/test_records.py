@@ -168,3 +168,18 @@ def test_broken_properties_are_named_and_left(project, generate):
     write(project / "models/risk_properties.yml", "models: [")
     with pytest.raises(InputError, match=r"risk_properties\.yml: this is not valid YAML"):
         generate(MODEL)
+
+
+@pytest.mark.parametrize("edited", ['"ref": 3', '"ref": "upstream", "keep": "id"'])
+def test_a_record_edited_to_other_types_is_refused(project, generate, spec, edited):
+    generate(spec)
+    replace_once(project / ".sqlgen/risk.json", '"ref": "upstream"', edited)
+    with pytest.raises(InputError, match="damaged"):
+        update_dbt(project)
+
+
+def test_a_column_that_the_user_listed_by_bare_name_stays(project, generate, spec):
+    generate(spec)
+    replace_once(properties := project / "models/risk_properties.yml", "    columns:\n", "    columns:\n      - id\n")
+    generate(spec, prefix="p_")
+    assert "- id\n" in properties.read_text() and "p_prediction" in properties.read_text()
