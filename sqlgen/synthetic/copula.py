@@ -13,6 +13,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy.sparse import csr_array
 from scipy.special import ndtr, ndtri
 
 from sqlgen.reference import Floats
@@ -85,7 +86,7 @@ class Copula:
         for _ in range(_SWEEPS if len(codes) > 1 else 0):
             for column, (name, marginal) in enumerate(marginals.items()):
                 if name in categorical or not is_numeric(marginal.values.type):
-                    marginals[name], codes[name] = _reordered(marginal, codes[name], np.delete(scores, column, axis=1))
+                    marginals[name], codes[name] = _reordered(marginal, codes[name], scores, column)
                     scores[:, column] = _scores(marginals[name], codes[name])
         known = np.column_stack([positions >= 0 for positions in codes.values()]).astype(float)
         covariance = scores.T @ scores / np.maximum(known.T @ known, 1)
@@ -123,12 +124,14 @@ def _scores(marginal: Marginal, codes: Positions) -> Floats:
     return np.asarray(np.r_[_midranks(marginal.counts), 0.0][codes])
 
 
-def _reordered(marginal: Marginal, codes: Positions, others: Floats) -> tuple[Marginal, Positions]:
-    """Order the levels along the direction in which their means of the other columns differ most."""
-    size = len(marginal.values)
-    rows = np.maximum(np.bincount(codes + 1, minlength=size + 1)[1:, None], 1)
-    means = np.column_stack([np.bincount(codes + 1, other, size + 1)[1:] for other in others.T]) / rows
-    direction = np.linalg.eigh(means.T @ (means * rows))[1][:, -1]
+def _reordered(marginal: Marginal, codes: Positions, scores: Floats, own: int) -> tuple[Marginal, Positions]:
+    """Order the levels along the direction in which their means of the other columns' scores differ most."""
+    present = np.flatnonzero(codes >= 0)
+    members = csr_array((np.ones(len(present)), (codes[present], present)), (len(marginal.values), len(codes)))
+    rows = np.maximum(members.sum(axis=1), 1)[:, None]
+    means = np.delete(members @ scores, own, axis=1) / rows
+    direction = np.linalg.svd(means * np.sqrt(rows), full_matrices=False).Vh[0]
+    direction *= np.sign(direction[np.abs(direction).argmax()])  # either sign serves, but a seed must give one result
     order = np.argsort(means @ direction, kind="stable")
     ordered = Marginal(marginal.values.take(order), marginal.counts[order], False, marginal.null_share)
     return ordered, np.r_[np.argsort(order), -1][codes]
