@@ -50,7 +50,7 @@ def bounded(scope: Scope, value: Node) -> Node:
     """`value`, with a guard if it may be NaN or infinite."""
     if value not in scope.unbounded:
         return value
-    guarded = scope.share(f"finite_{hint_of(value)}", scope.finite(value))
+    guarded = scope.share(f"{value.hint if isinstance(value, Named) else 'value'}_finite", scope.finite(value))
     scope.extremes[guarded] = scope.extremes.get(value, 0)
     return guarded
 
@@ -64,12 +64,14 @@ def scaled_factor(reader: Reader, node: Expr, largest_coefficient: float) -> Nod
     return case([(compare(expression(reader, node.arguments[0], screened=True), "<", limit), value)])
 
 
-def hint_of(*values: Node) -> str:
-    return (
-        next((value.hint for value in values if isinstance(value, Named)), "value")
-        .removesuffix("_number")
-        .replace("_finite", "")[-30:]
-    )
+def _hint(scope: Scope, node: Call) -> str:
+    """`log_age` for a function of one input, and otherwise the like of `premium_product`."""
+    word = _WORDS.get(node.function, node.function if node.function[0].isalpha() else "test")
+    parts = [part for argument in node.arguments for part in getattr(argument, "arguments", [argument])]
+    match [part for part in parts if not isinstance(part, Const)]:
+        case [Column(name)]:
+            return f"{word}_{name}"
+    return f"{scope.owner}_{word}"
 
 
 def _jumps(node: Call) -> bool:
@@ -114,8 +116,7 @@ def _call(reader: Reader, node: Call, as_shown: bool, screened: bool) -> Node:
         for slot, argument in slots.items()
     }
     values = values if keeps_nan else {slot: bounded(scope, value) for slot, value in values.items()}
-    word = _WORDS.get(function, function if function[0].isalpha() else "test")
-    hint = f"{scope.owner}_{word}" if scope.owner else f"{word}_{hint_of(*values.values())}"
+    hint = _hint(scope, node)
     sizes = [scope.extremes.get(value, 0) for value in values.values()]
     risk = _risk(node, sizes)
     result = scope.apply(pattern, hint, **values)

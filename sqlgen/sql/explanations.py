@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from sqlgen.errors import InputError, option
 from sqlgen.model import Factor, Keyed, Level, Model, Outputs, Term
 from sqlgen.sql.lookups import complete, keys_of
-from sqlgen.sql.nodes import Node, call, case, compare, total, where_known
+from sqlgen.sql.nodes import Named, Node, Noted, call, case, compare, total, where_known
 from sqlgen.sql.predictors import term
 from sqlgen.sql.readings import Reader
 from sqlgen.sql.responses import Parts
@@ -42,7 +42,7 @@ def explanation_parts(reader: Reader, model: Model, outputs: Outputs, scored: No
         return parts
     strengths = _pushes(reader, model, outputs) if outputs.adverse else _sizes(reader, baseline.origins, amounts)
     stage = "weighed" if outputs.contributions else "summed"
-    named = [scope.step(f"{label}_strength", value, stage, "tidy") for label, value in strengths.items()]
+    named = [Named(f"{label}_strength", s, "tidy", stage=stage, owner=scope.owner) for label, s in strengths.items()]
     rank = _by_descent if scope.can_share and not dialect.steps.inlines else _by_rank
     reasons = rank(scope, named, list(map(dialect.text, strengths)), min(outputs.reasons, len(named)), scored)
     reasons += [case([("1 = 0", dialect.text(""))])] * (outputs.reasons - len(reasons))  # NULL, as text
@@ -97,8 +97,9 @@ def _ranks(
     """Levels and bands have few values, so their order is known now. Those not above `floor` rank 0."""
     order = sorted({(value, -at) for at, table in enumerate(tables) for value in table.values() if value > floor})
     ranks = {entry: rank for rank, entry in enumerate(order, 1)}
+    note = "For the reasons: a level or band with a higher number matters more, and 0 is no reason."
     return {
-        label: complete(reader, axis, {key: ranks.get((value, -at), 0) for key, value in table.items()})
+        label: Noted(complete(reader, axis, {key: ranks.get((value, -at), 0) for key, value in table.items()}), note)
         for at, ((label, one), table) in enumerate(zip(terms.items(), tables, strict=True))
         if isinstance(axis := one.factors[0], Keyed)
     }
@@ -109,7 +110,7 @@ def _by_descent(scope: Scope, strengths: Sequence[Node], labels: Sequence[str], 
     reasons, candidates = [], strengths
     for rank in range(1, count + 1):
         top = call("NULLIF", [scope.greatest([*candidates, "0"]), "0"])
-        top = scope.step(f"strength_{rank}", where_known(scored, top) if rank == 1 else top, "ranked")
+        top = scope.step(f"strongest_{rank}", where_known(scored, top) if rank == 1 else top, "ranked")
         reasons.append(scope.label_at(top, strengths, labels))
         candidates = [case([(compare(strength, "<", top), strength)], "0") for strength in strengths]
     return reasons

@@ -22,8 +22,8 @@ def linear_predictor(
     lines += [
         Noted(complete(reader, a, {}), f"NULL if {short_label(a)} is unknown") for a in crossed if a not in main_effects
     ]
-    if offset is not None:
-        lines.append(Noted(expression(reader, offset), "offset"))
+    if offset is not None and (added := expression(reader, offset)) != dialect.zero:
+        lines.append(Noted(added, "offset"))
     if predictor.intercept is not None or not lines:
         lines.insert(0, (dialect.number if lines else dialect.double)(predictor.intercept or 0.0))
     if dialect.steps.longest_sum and len(parts := _parts(lines, dialect.steps.longest_sum)) > 1:

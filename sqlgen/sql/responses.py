@@ -93,7 +93,7 @@ def _softmax(scope: Scope, response: Softmax, etas: Sequence[Node]) -> Parts:
     if scope.relation is None or len(etas) <= scope.dialect.steps.paired_classes:
         ratios = ([exponential(other, eta) for other in etas if other is not eta] for eta in etas)
         probabilities = [scope.apply("1 / {x}", x=total(["1", *each], tall=False)) for each in ratios]
-        is_scored = total([scope.apply("0 * {x}", x=eta) for eta in etas], tall=False)
+        is_scored = total(etas, tall=False)
     else:
         labels = map(level_text, response.classes)
         weights = [

@@ -68,11 +68,14 @@ class Scope:
         if (named := self._shared.get(value)) is None:
             stage, owner = ("inputs", "") if is_input else ("shared", self.owner)
             named = self._shared[value] = Named(hint, value, role, is_input, stage, owner, kind)
+        elif named.owner != self.owner:  # what two values share belongs to neither
+            named.owner = ""
         return named
 
     def step(self, hint: str, value: Node, stage: str, role: Role = "pinned", kind: ColumnType = "number") -> Node:
-        """A value with a name of its own, which in a calculation starts with that of the value being written."""
-        return Named(f"{self.owner}_{hint}", value, role, stage=stage, owner=self.owner, kind=kind)
+        """A value with a name of its own, which in a calculation is made from that of the value being written."""
+        name = self.owner if self.owner and hint == "prediction" else f"{self.owner}_{hint}"
+        return Named(name, value, role, stage=stage, owner=self.owner, kind=kind)
 
     def apply(self, pattern: str, /, hint: str = "value", **values: Node) -> Node:
         """A dialect's pattern, sharing whatever it mentions twice."""

@@ -112,7 +112,7 @@ def _computed(reader: Reader, name: str, value: Formula | Choice, *, as_shown: b
         )
         result = _choice(reader, value, results)
     kind = value.type if isinstance(value, Choice) else "number"
-    named = scope.step("value", Noted(result, f"{name}: {meaning}"), "computed", kind=kind)
+    named = scope.step("prediction", Noted(result, f"{name}: {meaning}"), "computed", kind=kind)
     scope.extremes[named] = max((scope.extremes.get(each, 0) for each in results), default=0)
     return named
 

@@ -17,6 +17,7 @@ finite AS (
   FROM summed
 ),
 scored AS (
+  -- The bound keeps EXP in range.
   SELECT *, 1 / (1 + EXP(-GREATEST(linear_predictor, -709))) AS prediction
   FROM finite
 )
@@ -88,6 +89,7 @@ finite AS (
 scored AS (
   SELECT
     *,
+    -- The bounds keep EXP in range.
     CASE
       WHEN linear_predictor < -700 THEN 0.0
       WHEN linear_predictor <= 709.782712893384e0 THEN EXP(linear_predictor)

@@ -86,6 +86,7 @@ finite AS (
 )
 SELECT
   * EXCEPT (region_level_, mileage_filled_, term_sum_),
+  -- The bounds keep EXP in range.
   CASE
     WHEN linear_predictor < -700 THEN 0.0
     WHEN linear_predictor <= 709.782712893384e0 THEN EXP(linear_predictor)

@@ -118,6 +118,7 @@ finite AS (
 scored AS (
   SELECT
     *,
+    -- The bounds keep EXP in range.
     CASE
       WHEN linear_predictor < -700 THEN 0e0
       WHEN linear_predictor <= 709.782712893384e0 THEN EXP(linear_predictor)

@@ -23,6 +23,7 @@ WITH summed AS (
   FROM raw.data
 ),
 scored AS (
+  -- The bound keeps EXP in range.
   SELECT *, 1 / (1 + EXP(-GREATEST(linear_predictor, -709))) AS prediction
   FROM summed
 )
@@ -108,10 +109,10 @@ WITH summed AS (
 scored AS (
   SELECT
     *,
-    CASE
-      WHEN linear_predictor < -700 THEN 0e0
-      WHEN linear_predictor <= 709.782712893384e0 THEN EXP(linear_predictor)
-    END AS prediction
+    -- The bounds keep EXP in range.
+    EXP(
+      NULLIF(LEAST(GREATEST(linear_predictor, -708), 709.7827128933841e0), 709.7827128933841e0)
+    ) AS prediction
   FROM summed
 )
 -- This fails if the source has a column with the name of an output.

@@ -21,6 +21,7 @@ finite AS (
   FROM summed
 ),
 scored AS (
+  -- The bound keeps EXP in range.
   SELECT *, 1 / (1 + EXP(-GREATEST(linear_predictor, -709))) AS prediction
   FROM finite
 )
@@ -58,10 +59,7 @@ FROM scored;
 -- A NULL input or an unknown level scores NULL, unless the spec has a rule for it.
 CREATE VIEW CLAIMS_SCORED AS
 WITH inputs AS (
-  SELECT
-    *,
-    COLLATE(region::VARCHAR, 'utf8') AS region_level_,
-    COALESCE(NULLIF(mileage::DOUBLE, 'NaN'::DOUBLE), 9000) AS mileage_filled_
+  SELECT *, COLLATE(region::VARCHAR, 'utf8') AS region_level_
   FROM RAW.DATA
 ),
 summed AS (
@@ -74,7 +72,7 @@ summed AS (
       WHEN region_level_ = 'west' THEN -0.08
       WHEN region_level_ IS NOT NULL THEN 0  -- north, or unseen
     END
-    + 0.03 * CASE WHEN mileage_filled_ > 0 THEN LN(mileage_filled_) END
+    + 0.03 * LN(NULLIF(GREATEST(COALESCE(NULLIF(mileage::DOUBLE, 'NaN'::DOUBLE), 9000), 0), 0))
     + CASE
       WHEN age < 17 THEN NULL
       WHEN age < 25 THEN '0.45'::DOUBLE
@@ -82,7 +80,7 @@ summed AS (
       WHEN age < 'inf'::DOUBLE THEN 0.1
     END
     + CASE region_level_ WHEN 'south' THEN '0.004'::DOUBLE ELSE 0 END * vehicle_value::DOUBLE
-    + CASE WHEN exposure::DOUBLE > 0 THEN LN(exposure::DOUBLE) END  -- offset
+    + LN(NULLIF(GREATEST(exposure::DOUBLE, 0), 0))  -- offset
     AS term_sum_
   FROM inputs
 ),
@@ -97,15 +95,15 @@ finite AS (
 scored AS (
   SELECT
     *,
-    CASE
-      WHEN linear_predictor < -700 THEN '0.0'::DOUBLE
-      WHEN linear_predictor <= 709.782712893384e0 THEN EXP(linear_predictor)
-    END AS prediction
+    -- The bounds keep EXP in range.
+    EXP(
+      NULLIF(LEAST(GREATEST(linear_predictor, -708), 709.7827128933841e0), 709.7827128933841e0)
+    ) AS prediction
   FROM finite
 )
 SELECT
   -- This fails if the source has a column with the name of an output.
-  * EXCLUDE (region_level_, mileage_filled_, term_sum_, linear_predictor, prediction),
+  * EXCLUDE (region_level_, term_sum_, linear_predictor, prediction),
   linear_predictor,
   prediction
 FROM scored;

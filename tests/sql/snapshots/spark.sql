@@ -118,6 +118,7 @@ CROSS JOIN LATERAL (
 ) AS finite
 CROSS JOIN LATERAL (
   SELECT
+    -- The bounds keep EXP in range.
     CASE
       WHEN finite.linear_predictor < -700 THEN 0e0
       WHEN finite.linear_predictor <= 709.782712893384e0 THEN EXP(finite.linear_predictor)

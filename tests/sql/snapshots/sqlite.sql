@@ -103,6 +103,7 @@ finite AS (
 )
 SELECT
   *,
+  -- The bounds keep EXP in range.
   CASE
     WHEN linear_predictor < -700 THEN 0.0
     WHEN linear_predictor <= 709.782712893384e0 THEN EXP(linear_predictor)

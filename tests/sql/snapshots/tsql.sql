@@ -72,6 +72,7 @@ CROSS APPLY (
 ) AS summed
 CROSS APPLY (
   SELECT
+    -- The bounds keep EXP in range.
     CASE
       WHEN summed.linear_predictor < -700 THEN 0e0
       WHEN summed.linear_predictor <= 709.782712893384e0 THEN EXP(summed.linear_predictor)
