@@ -59,8 +59,11 @@ class Columns:
         stated = self._stated.get(name.casefold())
         return Typed(field(name), _KINDS.get(stated or "integer", "integer"), frozenset([] if stated else [name]))
 
+    def is_read(self, identifier: exp.Expr) -> bool:
+        return self.key(identifier) in self._names
+
     def is_known(self, identifier: exp.Expr) -> bool:
-        return self.key(identifier) in self._names or self.sample.column(identifier.name) is not None
+        return self.is_read(identifier) or self.sample.column(identifier.name) is not None
 
     def show(self, node: Node, kind: ColumnType) -> None:
         """If the node is a column, its use shows its type. Some dialects take any number as true or false."""

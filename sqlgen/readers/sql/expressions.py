@@ -121,8 +121,10 @@ class Reader(ABC):
         for within in scope.outwards():
             rows = [row for alias, row in within.rows.items() if table is None or alias == self.columns.key(table)]
             own = None if table else within.earlier(key)
-            if own and is_clickhouse:  # where it does
+            if own and is_clickhouse:  # where it does, and so does a later one
                 return own.value
+            if is_clickhouse and not table and within.later(key):
+                refuse(name, f"ClickHouse takes {name.name} for the later column of that name. Move that one up.")
             for row in rows:
                 if key in row.cells and (table or key not in row.using):
                     return row.cells[key].value

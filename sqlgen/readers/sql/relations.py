@@ -257,18 +257,20 @@ class Query(Reader):
     def _projected(self, query: exp.Select, scope: Scope) -> Row:
         is_real = any(row.is_real for row in scope.rows.values())
         row = Row(is_real=is_real, condition=self._where(query, scope, is_real=is_real))
+        aliases: dict[str, Cell] = {}
         for position, item in enumerate(query.expressions, 1):
             if star := star_of(item):
                 self._add_star(row, query, item, star, scope)
                 continue
             name = name_of(item)
-            within = replace(scope, aliases=row.cells, position=position) if self.habits.reads_own_aliases else scope
+            within = replace(scope, aliases=aliases, position=position) if self.habits.reads_own_aliases else scope
             key = self.columns.key(name) if name else f"#{position}"
             read: Callable[[], Value] = partial(self._item, item, within)
-            twin = row.cells[key].item if key in row.cells else None
-            if isinstance(item, exp.Alias) and isinstance(twin, exp.Alias) and twin.parent is query and twin != item:
+            if isinstance(item, exp.Alias) and key in aliases and aliases[key].item != item:
                 read = partial(refuse, item, f"two columns are called {item.alias}. Rename one.")
             row.cells[key] = Cell(name.name if name else "", read, item, position)
+            if isinstance(item, exp.Alias):
+                aliases[key] = row.cells[key]
         row.keys = next((each.keys for each in scope.rows.values() if each.is_real), None)
         if query.args.get("distinct") and not row.is_open:
             row.keys = tuple(row.cells.values())

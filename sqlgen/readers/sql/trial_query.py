@@ -4,6 +4,7 @@ from sqlglot import ErrorLevel, exp, parse_one
 
 from sqlgen.readers.core.features import balanced
 from sqlgen.readers.sql.functions.arithmetic import chain_of_sum
+from sqlgen.readers.sql.functions.calls import TRUNCATED
 from sqlgen.readers.sql.habits import Habits
 from sqlgen.readers.sql.relations import Query, name_of, star_of
 
@@ -24,6 +25,10 @@ def trial_query(reader: Query, *, is_native: bool) -> str:
 
 def _prune(query: exp.Select, reader: Query) -> None:
     trace = reader.trace
+
+    def exists(column: exp.Expr) -> bool:
+        return id(column) in trace.needed or (isinstance(column, exp.Column) and reader.columns.is_read(column.this))
+
     for cte in list(query.find_all(exp.CTE)):
         if id(cte) not in trace.needed and cte.parent:
             (cte if len(cte.parent.expressions) > 1 else cte.parent).pop()
@@ -32,7 +37,7 @@ def _prune(query: exp.Select, reader: Query) -> None:
         select.set("expressions", [item if id(item) in trace.needed else _blank(item) for item in items])
         for star in filter(None, map(star_of, select.expressions)):
             star.set("replace", [each for each in star.args.get("replace") or () if id(each) in trace.needed] or None)
-            star.set("except_", [each for each in star.args.get("except_") or () if id(each) in trace.needed] or None)
+            star.set("except_", list(filter(exists, star.args.get("except_") or ())) or None)
     for select in trace.selects.values():
         select.set("limit", None)
         if trace.joins_back and id(select) in trace.distinct:
@@ -58,11 +63,16 @@ def _keep_meaning(query: exp.Select, reader: Query) -> None:
     """What a translation to DuckDB would lose."""
     for node in reversed(list(query.walk())):  # children first
         if plain := reader.restated.get(id(node)):
-            node.replace(whole := exp.Paren(this=parse_one(plain)))
-            for hole in list(whole.find_all(exp.Placeholder)):
-                hole.replace(exp.Paren(this=node.copy()))
+            node.replace(_filled_in(plain, node))
         elif (same := _for_duckdb(node, reader.habits)) is not None:
             node.replace(same)
+
+
+def _filled_in(plain: str, x: exp.Expr) -> exp.Expr:
+    whole = exp.Paren(this=parse_one(plain))
+    for hole in list(whole.find_all(exp.Placeholder)):
+        hole.replace(exp.Paren(this=x.copy()))
+    return whole
 
 
 def _for_duckdb(node: exp.Expr, habits: Habits) -> exp.Expr | None:
@@ -73,9 +83,11 @@ def _for_duckdb(node: exp.Expr, habits: Habits) -> exp.Expr | None:
             return exp.DataType.build("DOUBLE" if habits.bare_scale is None else f"DECIMAL(38, {habits.bare_scale})")
         case exp.Like() if habits.ignores_case:
             return exp.ILike(**node.args)
-        case exp.Round(args={"decimals": exp.Literal(name=places)}) if not node.args.get("truncate"):
+        case exp.Round(args={"decimals": exp.Literal(name=places)}):
             scale = exp.Literal.number(f"1e{places}")  # sqlglot would cast a double to three places first
-            whole = exp.Round(this=exp.Mul(this=exp.Paren(this=node.this), expression=scale))
+            scaled = exp.Mul(this=exp.Paren(this=node.this), expression=scale)
+            cuts = (mode := node.args.get("truncate")) and mode.name != "0"  # SQL Server's third argument
+            whole = _filled_in(TRUNCATED, scaled) if cuts else exp.Round(this=scaled)
             return exp.Paren(this=exp.Div(this=whole, expression=scale.copy(), typed=True))
         case exp.Paren(this=exp.Predicate() | exp.Connector() | exp.Not(), parent=exp.Add() | exp.Sub() | exp.Mul()):
             return exp.Cast(this=node.this, to=exp.DataType.build("INT"))

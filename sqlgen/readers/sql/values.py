@@ -95,7 +95,7 @@ class Scope:
     outer: Scope | None = None
     #: The common table expressions in reach.
     tables: Mapping[str, Callable[[], list[Row]]] = field(default_factory=dict)
-    #: In a dialect that lets a select list read its own names: that list, of which those before `position` count.
+    #: In a dialect that lets a select list read its own names: those, and the place of the item that reads.
     aliases: Mapping[str, Cell] = field(default_factory=dict)
     position: int = 0
 
@@ -104,5 +104,7 @@ class Scope:
         yield from self.outer.outwards() if self.outer else ()
 
     def earlier(self, key: str) -> Cell | None:
-        cell = self.aliases.get(key)
-        return cell if cell and cell.position < self.position and isinstance(cell.item, exp.Alias) else None
+        return cell if (cell := self.aliases.get(key)) and cell.position < self.position else None
+
+    def later(self, key: str) -> Cell | None:
+        return cell if (cell := self.aliases.get(key)) and cell.position > self.position else None

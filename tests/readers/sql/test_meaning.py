@@ -39,12 +39,25 @@ HABITS = [
     "CASE WHEN g = 'a' THEN 2 * x ELSE 0 END + n",
     "CASE WHEN x > 1 OR y > 1 THEN 1 WHEN NOT (x > 1 AND y > 1) THEN 2 ELSE 3 END + n",
     "CASE WHEN x / NULLIF(y, 0) < 1 THEN 10 ELSE 20 END + n",
+    "y + CASE WHEN CAST(g AS CHAR(1)) = 'n' THEN 1 ELSE 0 END",
+    "y + CASE WHEN g = 'A' THEN 1 ELSE 0 END + CASE WHEN g = 'a' THEN 2 ELSE 0 END",
+    "y + CASE WHEN g LIKE 'N%' THEN 1 ELSE 0 END",
 ]
 WORDS = {
     "sqlite": {"GREATEST": "MAX", "LEAST": "MIN"},
     "mysql": {"INTEGER": "SIGNED"},
-    "bigquery": {"INTEGER": "INT64", "n % 3": "MOD(n, 3)", "DECIMAL(20, 9)": "NUMERIC", "g = NULL": "FALSE"},
-    "clickhouse": {"INTEGER": "Nullable(Int64)", "DECIMAL(20, 9)": "Nullable(Decimal(20, 9))"},
+    "bigquery": {
+        "CHAR(1)": "STRING",
+        "INTEGER": "INT64",
+        "n % 3": "MOD(n, 3)",
+        "DECIMAL(20, 9)": "NUMERIC",
+        "g = NULL": "FALSE",
+    },
+    "clickhouse": {
+        "CHAR(1)": "Nullable(String)",
+        "INTEGER": "Nullable(Int64)",
+        "DECIMAL(20, 9)": "Nullable(Decimal(20, 9))",
+    },
 }
 
 
@@ -98,6 +111,8 @@ def test_a_view_as_postgres_prints_it_keeps_its_meaning(read, postgres_engine):
         ("postgres", "SET search_path TO a, b; SELECT x + (g::CHAR = 'N')::INT AS s FROM t", [3.5, 3.5]),
         ("tsql", "x + IIF(CONVERT(VARCHAR(2), g) = 'so', 1, 0)", [2.5, 4.5]),
         ("tsql", "x + ISNULL(n, 35.5) + ISNULL(n, 35.0) / 10", [5.5, 41.5]),
+        ("tsql", "ROUND(x * 0.31, 1, 1)", [0.7, 1.0]),
+        ("snowflake", "SELECT x + n AS s FROM (SELECT * EXCLUDE (n), COALESCE(n, 5) AS n FROM t)", [5.5, 8.5]),
         ("tsql", "POWER(2.0, x)", [5.7, 11.3]),
         ("mysql", "x + IF(g LIKE 'n%', 1, 0)", [3.5, 3.5]),
         ("tsql", "x + IIF(g = 'NORTH', 1, 0) + CASE g WHEN 'north' THEN 2 WHEN 'NORTH' THEN 4 ELSE 0 END", [5.5, 3.5]),

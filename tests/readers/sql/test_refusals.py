@@ -47,17 +47,20 @@ def test_it_is_refused_with_its_line(message, read):
 
 
 @pytest.mark.parametrize(
-    ("message", "sql"),
+    ("message", "dialect", "sql"),
     [
-        ("variables are not read", "DECLARE @b FLOAT = 0.2;\nSELECT @b * x AS s FROM t"),
-        ("a function here lacks an argument", "x + DATEDIFF(year, closed)"),
-        ("ANSI_NULLS", "SET ANSI_NULLS OFF\nGO\nSELECT IIF(x = NULL, 1, 2) + y AS s FROM t"),
-        ("'N' equals 'n' here only because", "x + IIF(LEFT(g, 1) = 'n', 1, 0)"),
+        ("variables are not read", "tsql", "DECLARE @b FLOAT = 0.2;\nSELECT @b * x AS s FROM t"),
+        ("a function here lacks an argument", "tsql", "x + DATEDIFF(year, closed)"),
+        ("ANSI_NULLS", "tsql", "SET ANSI_NULLS OFF\nGO\nSELECT IIF(x = NULL, 1, 2) + y AS s FROM t"),
+        ("'N' equals 'n' here only because", "tsql", "x + IIF(LEFT(g, 1) = 'n', 1, 0)"),
+        ("SQL Server's REPLACE", "tsql", "x + IIF(REPLACE(g, 'n', '') = 'orth', 1, 0)"),
+        ("MySQL's TRIM", "mysql", "x + IF(TRIM(LEADING 'os' FROM g) = 'uth', 1, 0)"),
+        ("ClickHouse takes x for the later column", "clickhouse", "SELECT x + y AS s, 2 * z AS x FROM t"),
     ],
 )
-def test_what_only_sql_server_would_do_is_refused(message, sql, read):
+def test_what_a_translation_would_do_otherwise_is_refused(message, dialect, sql, read):
     with pytest.raises(InputError, match=f"line 1: {message}"):
-        read(sql, "tsql", levels={"g": ["North", "south"]})
+        read(sql, dialect, levels={"g": ["North", "south"]})
 
 
 def test_a_lookup_that_nothing_matches_is_refused(read):

@@ -43,7 +43,15 @@ def _edit(function: Callable[..., str | float | None], kinds: str, call: Call) -
 
 def _trim(call: Call) -> Value:
     side = {"LEADING": str.lstrip, "TRAILING": str.rstrip}.get(str(call.node.args.get("position")), str.strip)
+    if call.dialect == "mysql" and any(len(part.name) > 1 for part in call.parts[1:]):  # a word, not a set of letters
+        raise InputError("MySQL's TRIM is read only with one character. Compute it as a column first.")
     return _edit(lambda each, characters=" ": side(each, characters), "t", call)
+
+
+def _replace(call: Call) -> Value:
+    if call.dialect == "tsql" and call.parts[1].name.lower() != call.parts[1].name.upper():
+        raise InputError("SQL Server's REPLACE may ignore letter case. Compute it as a column first.")
+    return _edit(str.replace, "tt", call)
 
 
 def _substring(each: str, start: float, length: float = math.inf) -> str:
@@ -99,7 +107,7 @@ ROWS: Rows = {
     "substring": (2, 3, partial(_edit, _substring, "nn")),
     "left": (2, 2, partial(_edit, lambda each, count: each[: int(count)], "n")),
     "right": (2, 2, partial(_edit, lambda each, count: each[max(len(each) - int(count), 0) :], "n")),
-    "replace": (3, 3, partial(_edit, str.replace, "tt")),
+    "replace": (3, 3, _replace),
     "splitpart": (3, 3, partial(_edit, _part, "tn")),
     **rows("like ilike", 2, 2, _like),
     "dpipe": (2, 2, lambda call: joined(call, [call.value(0), call.value(1)])),
