@@ -229,7 +229,7 @@ class Query(Reader):
             refuse(join, "only an inner, left or cross join to a literal table can be followed.")
         if len(rows) > 1 and not join.args.get("on") and not join.args.get("using"):
             move_where_to(join, table.alias_or_name)
-        using = [each.find(exp.Identifier) for each in join.args.get("using") or ()]
+        using = [each.find(exp.Identifier) or each for each in join.args.get("using") or ()]
         matched = []
         for row in rows:
             on = join.args.get("on")
