@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from sqlgen.errors import InputError
 
@@ -69,7 +69,7 @@ class Viewed:
 
     def to_dict(self) -> dict[str, object]:
         """The figures as plain lists and mappings."""
-        return {field.name: _plain(getattr(self, field.name)) for field in fields(self)}  # type: ignore[arg-type]
+        return dict(_plain(self))
 
     def __str__(self) -> str:
         return self.view().rstrip("\n")
@@ -80,7 +80,7 @@ class Viewed:
         return as_html(self.blocks())
 
 
-def _plain(value: object) -> object:
+def _plain(value: object) -> Any:
     if is_dataclass(value):
         return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
     if isinstance(value, Mapping):
@@ -91,7 +91,7 @@ def _plain(value: object) -> object:
 
 
 def filled_table(columns: Mapping[str, Sequence[str]]) -> Table:
-    """Without the columns that hold nothing."""
+    """Without the columns that hold nothing. A space after a title tells it from another of the same words."""
     kept = {title: cells for title, cells in columns.items() if any(cells)}
     return Table([title.strip() for title in kept], list(zip(*kept.values(), strict=True)))
 

@@ -1,6 +1,6 @@
 """The proof that a model arrived intact: its SQL, run by an engine, against the reference scorer."""
 
-from sqlgen.checking.known_rows import emit_check
+from sqlgen.checking.emitting import emit_check
 from sqlgen.checking.report import Report
 from sqlgen.checking.running import check
 

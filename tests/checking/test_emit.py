@@ -10,7 +10,8 @@ import pytest
 from hypothesis import given
 
 import sqlgen
-from sqlgen.checking.known_rows import KNOWN_ROWS, KnownRows
+from sqlgen.checking.emitting import KNOWN_ROWS
+from sqlgen.checking.known_rows import KnownRows
 from sqlgen.model import Outputs
 from sqlgen.sql.dialect import load_dialect
 from sqlgen.sql.query import select_sql
