@@ -117,7 +117,7 @@ class Sample:
         return KnownLevels(kind, values, has_nulls=cells.null_count > 0)
 
 
-def with_named_columns(data: Any, names: Sequence[str] | None = None) -> Any:
+def _with_named_columns(data: Any, names: Sequence[str] | None) -> Any:
     """A bare array's columns are x0, x1 and so on, as are the inputs of a model that was fitted on one."""
     if not (isinstance(data, np.ndarray) and data.ndim == 2):
         return data
@@ -132,5 +132,5 @@ def _read_sample(options: ImportOptions, levels: Mapping[str, Sequence[str]]) ->
     key = str(sorted(levels.items())) if is_file and data != "-" else None
     if data is not None and key not in options.samples:
         read = partial(read_table, levels=levels, decimal=options.decimal, sheet=options.sample_sheet)
-        options.samples[key] = read(data) if is_file else as_table(with_named_columns(data, options.names))
+        options.samples[key] = read(data) if is_file else as_table(_with_named_columns(data, options.names))
     return options.samples.get(key)
