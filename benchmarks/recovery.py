@@ -1,7 +1,7 @@
 """Recovery from a long log, against one statsmodels GLM fit of the same rows, which is told the link and the terms.
 Then recovery of scorecards that are written as SQL.
 
-Run: python benchmarks/recovery.py [ROWS]
+Run: python -m benchmarks.recovery [ROWS]
 """
 
 import sys

@@ -1,11 +1,12 @@
-"""A 1,000-coefficient replica, with its check, against one statsmodels fit of its rows. Run it from the checkout."""
+"""A 1,000-coefficient replica, with its check, against one statsmodels fit of its rows.
 
-import time
-from functools import partial
+Run: python -m benchmarks.replicas
+"""
 
 import numpy as np
 import statsmodels.api as sm
 
+from benchmarks.recovery import cpu_seconds
 from sqlgen import load, replicate
 
 
@@ -23,12 +24,6 @@ def specs():
     yield "45 factors of 21 levels, 99 numeric inputs", {f"g{k}": levels(21) for k in range(45)} | numbers(99)
 
 
-def cpu_seconds(job):
-    start = time.process_time()
-    result = job()
-    return time.process_time() - start, result
-
-
 def fit(design, rows):
     weights = rows["sample_weight"].to_numpy()
     return sm.GLM(rows["y"].to_numpy(), design, sm.families.Binomial(), var_weights=weights).fit()
@@ -39,9 +34,9 @@ def main():
     print("|---|---|---|---|---|---|")
     for name, coefficients in specs():
         model = load({"link": "logit", "intercept": -30.0, "coefficients": coefficients})
-        making, replica = cpu_seconds(partial(replicate, model, encoded=True))
+        making, replica = cpu_seconds(replicate, model, encoded=True)
         design = sm.add_constant(replica.rows.drop_columns(["y", "sample_weight"]).to_pandas().to_numpy())
-        fitting, _ = cpu_seconds(partial(fit, design, replica.rows))
+        fitting, _ = cpu_seconds(fit, design, replica.rows)
         times = f"{making:.1f} | {fitting:.1f} | {making / fitting:.1f}"
         print(f"| {name} | {len(design):,} | {times} | {replica.error:.0e} |")
 

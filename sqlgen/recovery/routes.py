@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Collection, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -77,11 +77,10 @@ def recover(
         finding, queries = _from_log(source, target, exclude)
     else:
         space = Space.of(like, inputs, exclude, correlated)
-        box = (
-            sql_box(sql, url, table, target, space.names)
-            if sql
-            else function_box(cast(Callable[..., Any], source), like, target)
-        )
+        if callable(source):
+            box = function_box(source, like, target)
+        else:
+            box = sql_box(str(sql), url, table, target, space.names)
         finding, queries = _from_box(box, space, rows, budget, seed)
     result = recovered(finding, name, queries, description(finding, queries))
     if plot is not None:
