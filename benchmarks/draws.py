@@ -23,6 +23,7 @@ GROUP BY id"""
 BOUNDS = {
     "cross join, a percentile for each bound": "QUANTILE_CONT(p, 0.025), QUANTILE_CONT(p, 0.975)",
     "cross join, both bounds in one call": "QUANTILE_CONT(p, [0.025, 0.975])",
+    "cross join, no bounds": "NULL",
 }
 
 

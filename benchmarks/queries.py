@@ -18,7 +18,7 @@ import jinja2
 import sqlgen
 from benchmarks import peer
 from benchmarks.shapes import BANDS, OTHERS
-from benchmarks.workloads import LETTERS, MIXED, NUMERIC, POSTCODE, WIDE, best_time, print_table, times
+from benchmarks.workloads import LETTERS, MIXED, NUMERIC, POSTCODE, WIDE, best_time, grouped, print_table, times
 from sqlgen.reference import score
 from tests.heavy_engines import PostgresEngine
 from tests.servers import postgres_server
@@ -45,10 +45,6 @@ def postgres_table(rows, url):
         engine.execute("ANALYZE source; RESET jit; SET max_parallel_workers_per_gather = 0")
         schedule = Path(f"/proc/{engine.connection.info.backend_pid}/schedstat")
         yield engine.connection, lambda: int(schedule.read_text().split()[0]) / 1e9
-
-
-def grouped(parts):
-    return " + ".join(f"({' + '.join(parts[at : at + 32])})" for at in range(0, len(parts), 32))
 
 
 def queries(connection, dialect, workload, model):
@@ -99,9 +95,8 @@ def measure(workload, dialect, url):
         if has_peer:  # it holds coefficients as float32
             sql = peer.orbital_sql(workload, pipeline, dialect)[0]
             others["orbital"] = timed(f'SELECT SUM("output_probability.1") FROM ({sql}) AS scored', 1e-5)
-        if workload == NUMERIC:
-            terms = grouped([f"0.{at + 1}e0 * {name}" for at, name in enumerate(workload.numbers)])
-            others["unguarded"] = timed(f"SELECT SUM(1 / (1 + EXP(-({terms})))) FROM source", None)
+        if plain := workload.unguarded(model, dialect):
+            others["unguarded"] = min(map(timed, plain))
         if ladder := workload.ladder(dialect):
             others["ladder"] = timed(f"SELECT SUM({ladder}) FROM source")
         if parts := [sqlgen.to_sql(part, dialect, "source").rstrip(";\n") for part in workload.parts()]:

@@ -2,17 +2,24 @@
 
 import math
 from dataclasses import dataclass
+from functools import reduce
 from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
+from scipy.interpolate import CubicSpline
 
 import sqlgen
-from benchmarks.workloads import Workload
+from benchmarks.workloads import Workload, literal
+
+
+class Shape(Workload):
+    def unguarded(self, model, dialect):
+        return []
 
 
 @dataclass(frozen=True)
-class Banded(Workload):
+class Banded(Shape):
     """A scorecard. Edges are uneven, every other input is skewed, and one value in twenty is NULL."""
 
     bands: int = 8
@@ -53,13 +60,13 @@ class Banded(Workload):
 
     def ladder(self, dialect):
         """The plain CASE that a person would write."""
-        number = "{!r}::FLOAT8" if dialect == "postgres" else "{:.17e}"
+        number = literal(dialect)
 
         def ladder(axes, values):
             if not axes:
-                return number.format(values)
+                return number(values)
             (name, edges), (*bands, last, missing) = axes[0], (ladder(axes[1:], inner) for inner in values)
-            tests = "".join(f" WHEN {name} < {number.format(e)} THEN {v}" for e, v in zip(edges, bands, strict=True))
+            tests = "".join(f" WHEN {name} < {number(e)} THEN {v}" for e, v in zip(edges, bands, strict=True))
             return f"CASE WHEN {name} IS NULL THEN {missing}{tests} ELSE {last} END"
 
         return None if self.reasons else " + ".join(ladder(*term) for term in self.terms())
@@ -72,9 +79,27 @@ class Splines(Workload):
         terms = {f"natural_spline({name}, knots={knots})": random.normal(0, 0.3, 6).tolist() for name in self.numbers}
         return {"name": self.name, "link": "logit", "coefficients": terms}
 
+    def unguarded(self, model, dialect):
+        """A cubic in x for each interval, and a line for each tail."""
+        number, cases = literal(dialect), []
+        for name, term in zip(self.numbers, model.predictor.terms, strict=True):
+            knots = term.factors[0].knots
+            spline = CubicSpline(knots, [term.coefficients[at,] for at in range(len(knots))], bc_type="natural")
+            first, last = ([spline(end, 1), spline(end) - end * spline(end, 1)] for end in (knots[0], knots[-1]))
+            cubics = (
+                np.poly1d(powers)(np.poly1d([1, -knot])).c for powers, knot in zip(spline.c.T, knots, strict=False)
+            )
+            *pieces, tail = (
+                reduce(lambda value, lower, x=name: f"({value} * {x} + {lower})", (number(float(p)) for p in powers))
+                for powers in (first, *cubics, last)
+            )
+            tests = "".join(f" WHEN {name} < {number(k)} THEN {piece}" for k, piece in zip(knots, pieces, strict=True))
+            cases.append(f"CASE{tests} ELSE {tail} END")
+        return [f"SELECT SUM(1 / (1 + EXP(-({' + '.join(cases)})))) FROM source"]
+
 
 @dataclass(frozen=True)
-class Classes(Workload):
+class Classes(Shape):
     classes: int = 5
     measured = "probability_c1"
 
@@ -85,13 +110,13 @@ class Classes(Workload):
 
 
 @dataclass(frozen=True)
-class Probit(Workload):
+class Probit(Shape):
     def spec(self):
         return super().spec() | {"link": "probit"}
 
 
 @dataclass(frozen=True)
-class Premium(Workload):
+class Premium(Shape):
     """Frequency times severity for two perils, with a cap, a minimum and rounding."""
 
     measured = "premium"

@@ -52,6 +52,30 @@ class Workload:
     def ladder(self, dialect):
         return None
 
+    def unguarded(self, model, dialect):
+        """The summed predictions with no guard, in each plain way to write them. The quickest is the floor."""
+        number = literal(dialect)
+        products, tables = [number(model.predictor.intercept)], {}
+        for term in model.predictor.terms:
+            name = term.factors[0].name
+            if term.axes:
+                tables[name] = [(f"'{level}'", number(value)) for (level,), value in term.coefficients.items()]
+            else:
+                products.append(f"{number(term.coefficients[()])} * {name}")
+
+        def query(most_branches):
+            terms, joins = [*products], ""
+            for name, rows in tables.items():
+                if len(rows) <= most_branches:
+                    terms.append(f"CASE {name} {' '.join(f'WHEN {level} THEN {value}' for level, value in rows)} END")
+                else:
+                    listed = ", ".join(f"({level}, {value})" for level, value in rows)
+                    joins += f" LEFT JOIN (VALUES {listed}) AS {name}_levels (level, b) ON {name} = {name}_levels.level"
+                    terms.append(f"{name}_levels.b")
+            return f"SELECT SUM(1 / (1 + EXP(-({grouped(terms)})))) FROM source{joins}"
+
+        return {query(most_branches) for most_branches in (0, 9, 30)}
+
     def parts(self):
         """The models of a calculation."""
         return []
@@ -65,6 +89,15 @@ class Workload:
         encoders = [("levels", OneHotEncoder(), list(self.factors))] if self.levels else []
         columns = ColumnTransformer([*encoders, ("numbers", "passthrough", self.numbers)])
         return Pipeline([("columns", columns), ("fit", LogisticRegression(max_iter=500))]).fit(*self.training())
+
+
+def literal(dialect):
+    """Spells a double."""
+    return ("'{!r}'::FLOAT8" if dialect == "postgres" else "{:.17e}").format
+
+
+def grouped(parts):
+    return " + ".join(f"({' + '.join(parts[at : at + 32])})" for at in range(0, len(parts), 32))
 
 
 NUMERIC = Workload("numeric", 20)
