@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 CLAUSE, ALIAS, WORDS, OR, AND, COMPARISON, OTHER, SUM, PRODUCT, SIGN, CAST, ATOM = range(12)
 #: Longer flat sums overflow the parsers' stacks, the shallowest at about 250 terms.
 _LONGEST_CHAIN = 32
+#: A longer sum only adds: on Postgres, a long irregular run of + and - takes a quarter more time.
+_MOST_SIGNED = 200
 
 Role = Literal["cheap", "shared", "tidy", "pinned", "once"]
 
@@ -125,14 +127,15 @@ def items(nodes: Iterable[Node], *, tall: bool = False) -> Node:
 
 
 def chain(strength: int, operator: str, operands: Sequence[Node], *, tall: bool = False) -> Node:
+    is_signed = operator == "+" and len(operands) <= _MOST_SIGNED
+
+    def joined(part: Sequence[Node]) -> Node:
+        rest = [_signed(operand) if is_signed else (operator, operand) for operand in part[1:]]
+        return Operation(strength, (("", part[0]), *rest), tall) if rest else part[0]
+
     while len(operands) > _LONGEST_CHAIN:
-        operands = [
-            call("", [chain(strength, operator, part, tall=tall)]) for part in batches(operands, _LONGEST_CHAIN)
-        ]
-    if len(operands) == 1:
-        return operands[0]
-    rest = map(_signed, operands[1:]) if operator == "+" else ((operator, operand) for operand in operands[1:])
-    return Operation(strength, (("", operands[0]), *rest), tall)
+        operands = [call("", [joined(part)]) for part in batches(operands, _LONGEST_CHAIN)]
+    return joined(operands)
 
 
 def total(terms: Sequence[Node], *, tall: bool = True) -> Node:
