@@ -8,10 +8,10 @@ from sqlgen.checking.known_rows import KnownRows
 from sqlgen.errors import InputError, option
 from sqlgen.model import OutputOptions, Outputs, Spec, as_calculation
 from sqlgen.sql.dialect import load_dialect
-from sqlgen.sql.printer import Style
 from sqlgen.sql.query import select_query
 from sqlgen.sql.scripts import in_parts
 from sqlgen.sql.statements import commented, header, require_within_limits, split_query, with_columns
+from sqlgen.sql.tree.printer import Style
 
 #: The name under which the scoring SQL reads the rows.
 KNOWN_ROWS = "known_rows"

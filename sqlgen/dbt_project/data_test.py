@@ -8,8 +8,8 @@ from sqlgen.checking.known_rows import KnownRows
 from sqlgen.checking.known_rows.listing import WEIGHT
 from sqlgen.dbt_project.options import Options
 from sqlgen.dbt_project.seeds import Seeds
-from sqlgen.sql.printer import LINTED
-from sqlgen.sql.query import as_jinja, verbatim
+from sqlgen.sql.templates import as_jinja, verbatim
+from sqlgen.sql.tree.printer import LINTED
 
 #: dbt reads the whole test each time it parses the project, so rows beyond this size go into seeds.
 _MOST_BYTES = 1_000_000

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from sqlgen.sql.printer import LINTED
+from sqlgen.sql.tree.printer import LINTED
 
 #: What the SQL holds, and the rules that object to it. docs/dbt.md gives users these reasons.
 _NEEDED = {

@@ -19,10 +19,10 @@ from sqlgen.dbt_project.upstream import find_upstream
 from sqlgen.errors import InputError, option
 from sqlgen.model import Spec
 from sqlgen.sql.dialect import load_dialect
-from sqlgen.sql.printer import LINTED
-from sqlgen.sql.query import Query, as_jinja, require_distinct, select_query, verbatim
+from sqlgen.sql.query import Query, require_distinct, select_query
 from sqlgen.sql.statements import commented, header, with_columns
-from sqlgen.sql.templates import render
+from sqlgen.sql.templates import as_jinja, render, verbatim
+from sqlgen.sql.tree.printer import LINTED
 
 #: Allowed for the comments, the relations' full names and the statement that dbt puts around a model.
 _WRAPPING_BYTES = 4_000

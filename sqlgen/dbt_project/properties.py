@@ -12,8 +12,8 @@ from sqlgen.spec.meanings import output_meanings
 from sqlgen.sql.data_tables import DataTable
 from sqlgen.sql.dialect import Dialect
 from sqlgen.sql.inserts import stored_types
-from sqlgen.sql.query import as_jinja
 from sqlgen.sql.statements import header
+from sqlgen.sql.templates import as_jinja
 
 VERSION_COLUMN = "model_version"
 

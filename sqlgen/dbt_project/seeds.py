@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 from sqlgen.model import Level, unique_name
 from sqlgen.sql.data_tables import DataTable, inline_table
 from sqlgen.sql.dialect import Dialect
-from sqlgen.sql.query import verbatim
-from sqlgen.sql.templates import render
+from sqlgen.sql.templates import render, verbatim
 
 #: Unless the user chooses, a table becomes a seed from this many rows or, like wide draws, this many characters.
 SMALLEST_SEED = 500

@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from hashlib import sha256
 
 from sqlgen.errors import option
-from sqlgen.sql import draws
 from sqlgen.sql.data_tables import DataTable
 from sqlgen.sql.dialect import Dialect
+from sqlgen.sql.outputs import draws
 from sqlgen.sql.scripts import Relation, in_parts
 
 notes = logging.getLogger("sqlgen")

@@ -8,7 +8,7 @@ from sqlgen.batching import batches
 from sqlgen.errors import InputError, option
 from sqlgen.model import ColumnType, level_text
 from sqlgen.sql.dialect import Dialect
-from sqlgen.sql.nodes import Node
+from sqlgen.sql.tree.nodes import Node
 
 #: Up to this many levels have a line each, so that a refit's diff names those that changed.
 MOST_LINES = 5_000

@@ -14,9 +14,9 @@ from typing import Any
 from sqlgen.errors import InputError, did_you_mean, option
 from sqlgen.model import ColumnType, Level
 from sqlgen.sql.facts import Columns, Draws, Inserts, Limits, Literals, Lookups, Names, Overflows, Statements, Steps
-from sqlgen.sql.nodes import Node
-from sqlgen.sql.patterns import SLOT, filled, parsed
 from sqlgen.sql.templates import data_folder
+from sqlgen.sql.tree.nodes import Node
+from sqlgen.sql.tree.patterns import SLOT, filled, parsed
 
 _ALIASES = {"postgresql": "postgres", "sqlserver": "tsql", "mssql": "tsql", "mariadb": "mysql"}
 _ESCAPES = {"\n": r"\n", "\r": r"\r", "\t": r"\t", "\\": r"\\", "'": r"\'"}

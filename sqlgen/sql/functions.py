@@ -6,11 +6,11 @@ from itertools import combinations
 from sqlgen.errors import InputError, option
 from sqlgen.model import Outputs, Spec
 from sqlgen.sql.dialect import Dialect
-from sqlgen.sql.nodes import Node, call
-from sqlgen.sql.plan import Plan
-from sqlgen.sql.printer import Style
 from sqlgen.sql.scalars import RETURN, Spelling, expression_text, output_node, scalar_printer, selected
-from sqlgen.sql.scope import Scope
+from sqlgen.sql.tree.nodes import Node, call
+from sqlgen.sql.tree.plan import Plan
+from sqlgen.sql.tree.printer import Style
+from sqlgen.sql.tree.scope import Scope
 
 _MOST_OVERLOADED = 4  # inputs that may be `real`; each doubles the number of functions
 _LONGEST_SIGNATURE = 70

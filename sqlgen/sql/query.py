@@ -10,19 +10,16 @@ from sqlgen.errors import InputError, option
 from sqlgen.model import Input, Outputs, Spec, as_calculation
 from sqlgen.sql.data_tables import DataTable, inline_table, table_query
 from sqlgen.sql.dialect import Dialect
-from sqlgen.sql.layout import Layout
-from sqlgen.sql.nodes import Named, Node
-from sqlgen.sql.plan import Plan
-from sqlgen.sql.printer import LINTED, Style
-from sqlgen.sql.probes import Probe, cause_texts, output_nodes
-from sqlgen.sql.scope import Scope
-
-__all__ = ["LINTED", "Probe", "Query", "Store", "as_jinja", "cause_texts", "select_query", "select_sql", "verbatim"]
+from sqlgen.sql.outputs.probes import Probe, output_nodes
+from sqlgen.sql.tree.layout import Layout
+from sqlgen.sql.tree.nodes import Named, Node
+from sqlgen.sql.tree.plan import Plan
+from sqlgen.sql.tree.printer import Style
+from sqlgen.sql.tree.scope import Scope
 
 #: Keeps a table of coefficients outside the query, and returns the SQL that reads it; or None to leave it inline.
 Store = Callable[[DataTable], str | None]
 
-_JINJA_OR_VERBATIM = re.compile("\0<(.*?)\0>|\\{[{%#]", re.DOTALL)
 _MOST_REPEATED_LEAVES = 20_000  # some 200 kB
 _WRAPPING_BYTES = 3_000  # room for comments, and for the statement around a query
 
@@ -31,16 +28,6 @@ class Query(NamedTuple):
     sql: str
     #: A calculation's results that are no output, as the final SELECT could read them.
     hidden: dict[str, str]
-
-
-def verbatim(jinja: str) -> str:
-    """Mark text, such as a dbt ref(), that `as_jinja` must leave alone."""
-    return f"\0<{jinja}\0>"
-
-
-def as_jinja(sql: str) -> str:
-    """SQL as a Jinja template that renders back to it, whatever its levels hold, apart from `verbatim` parts."""
-    return _JINJA_OR_VERBATIM.sub(lambda found: found[1] or f"{{{{ '{found[0]}' }}}}", sql)
 
 
 def require_distinct(dialect: Dialect, names: Iterable[str], remedy: str) -> None:

@@ -4,15 +4,15 @@ from collections.abc import Callable, Mapping
 
 from sqlgen.errors import InputError, did_you_mean, listing, option
 from sqlgen.model import Outputs, Spec, as_calculation
-from sqlgen.sql import nodes
 from sqlgen.sql.dialect import Dialect
-from sqlgen.sql.layout import select_lines
-from sqlgen.sql.nodes import Named, Node, Reference, Source, items
-from sqlgen.sql.plan import Plan
-from sqlgen.sql.printer import Printer, Style
-from sqlgen.sql.probes import output_nodes
+from sqlgen.sql.outputs.probes import output_nodes
 from sqlgen.sql.query import require_distinct
-from sqlgen.sql.scope import Scope
+from sqlgen.sql.tree import nodes
+from sqlgen.sql.tree.layout import select_lines
+from sqlgen.sql.tree.nodes import Named, Node, Reference, Source, items
+from sqlgen.sql.tree.plan import Plan
+from sqlgen.sql.tree.printer import Printer, Style
+from sqlgen.sql.tree.scope import Scope
 
 _MOST_LEAVES = 2_000_000  # some 20 MB
 RETURN = len("RETURN ;")  # the room that a function needs around its body

@@ -11,9 +11,10 @@ from sqlgen.model import Bands, Mean, OutputOptions, Outputs, Softmax, Spec, as_
 from sqlgen.sql.coefficient_tables import CoefficientTables
 from sqlgen.sql.dialect import Dialect, load_dialect
 from sqlgen.sql.functions import function_sql
-from sqlgen.sql.query import as_jinja, select_sql, verbatim
+from sqlgen.sql.query import select_sql
 from sqlgen.sql.scalars import scalar_sql
 from sqlgen.sql.scripts import Relation, publishing
+from sqlgen.sql.templates import as_jinja, verbatim
 
 Form = Literal["select", "expression", "view", "table", "function"]
 

@@ -1,10 +1,13 @@
-"""The Jinja templates, which arrange finished fragments into statements and scripts."""
+"""The Jinja templates, which arrange finished fragments into statements and scripts, and SQL as Jinja."""
 
+import re
 from functools import cache
 from importlib import import_module
 from pathlib import Path
 
 import jinja2
+
+_JINJA_OR_VERBATIM = re.compile("\0<(.*?)\0>|\\{[{%#]", re.DOTALL)
 
 
 def data_folder(name: str) -> Path:
@@ -30,3 +33,13 @@ def _environment() -> jinja2.Environment:
 def render(template: str, /, **values: object) -> str:
     """Render a file of `templates`, named with its extension."""
     return _environment().get_template(template).render(values)
+
+
+def verbatim(jinja: str) -> str:
+    """Mark text, such as a dbt ref(), that `as_jinja` must leave alone."""
+    return f"\0<{jinja}\0>"
+
+
+def as_jinja(sql: str) -> str:
+    """SQL as a Jinja template that renders back to it, whatever its levels hold, apart from `verbatim` parts."""
+    return _JINJA_OR_VERBATIM.sub(lambda found: found[1] or f"{{{{ '{found[0]}' }}}}", sql)

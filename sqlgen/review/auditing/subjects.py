@@ -27,7 +27,7 @@ from sqlgen.model.levels import date_text
 from sqlgen.model.uses import special_codes
 from sqlgen.review.auditing.request import Key, Request
 from sqlgen.sql.dialect import Dialect
-from sqlgen.sql.query import Probe, cause_texts
+from sqlgen.sql.outputs.probes import Probe, cause_texts
 from sqlgen.views import figure
 
 #: So that no output meets a stored score of the same name.

@@ -15,15 +15,15 @@ from sqlgen.reference.rows import ARROW_TYPES
 from sqlgen.sql import to_sql
 from sqlgen.sql.dialect import Dialect, load_dialect
 from sqlgen.sql.inserts import loading_statements
-from sqlgen.sql.lookups import sparse
-from sqlgen.sql.predictors import linear_predictor
-from sqlgen.sql.predictors import term as term_node
-from sqlgen.sql.readings import Reader
 from sqlgen.sql.scalars import bare_expression
-from sqlgen.sql.scope import Scope
 from sqlgen.sql.scripts import in_parts
 from sqlgen.sql.statements import header
 from sqlgen.sql.templates import render
+from sqlgen.sql.terms.lookups import sparse
+from sqlgen.sql.terms.predictors import linear_predictor
+from sqlgen.sql.terms.predictors import term as term_node
+from sqlgen.sql.terms.readings import Reader
+from sqlgen.sql.tree.scope import Scope
 from sqlgen.synthetic.replica.coding import plain_names
 from sqlgen.synthetic.replica.trainers import Recipe
 

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 from sqlgen.errors import InputError, option
 from sqlgen.model import Factor, Keyed, Level, Model, Outputs, Term
-from sqlgen.sql.lookups import complete, keys_of
-from sqlgen.sql.nodes import Named, Node, Noted, call, case, compare, total, where_known
-from sqlgen.sql.predictors import term
-from sqlgen.sql.readings import Reader
-from sqlgen.sql.responses import Parts
-from sqlgen.sql.scope import Scope
+from sqlgen.sql.outputs.responses import Parts
+from sqlgen.sql.terms.lookups import complete, keys_of
+from sqlgen.sql.terms.predictors import term
+from sqlgen.sql.terms.readings import Reader
+from sqlgen.sql.tree.nodes import Named, Node, Noted, call, case, compare, total, where_known
+from sqlgen.sql.tree.scope import Scope
 
 if TYPE_CHECKING:
     from sqlgen.reference.baseline import Origin

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from sqlgen.batching import batches
 from sqlgen.model import Bands, Column, input_names, short_label
-from sqlgen.sql.arithmetic import expression
-from sqlgen.sql.nodes import AND, OR, Named, Node, Noted, call, case, chain, compare, items
-from sqlgen.sql.readings import Reader, is_alike_as_real
+from sqlgen.sql.terms.arithmetic import expression
+from sqlgen.sql.terms.readings import Reader, is_alike_as_real
+from sqlgen.sql.tree.nodes import AND, OR, Named, Node, Noted, call, case, chain, compare, items
 
 _BRANCHES = 12  # of one CASE in a tree
 _MOST_SLOTS, _MOST_CONSTANT_SLOTS = 16_384, 1_500

@@ -5,9 +5,23 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from sqlgen.model import ColumnType
 from sqlgen.sql.data_tables import DataTable
-from sqlgen.sql.nodes import AND, Field, Join, Named, Node, Noted, Reference, Source, among, call, chain, compare, items
-from sqlgen.sql.plan import Plan, Stage
-from sqlgen.sql.printer import Printer, Style
+from sqlgen.sql.tree.nodes import (
+    AND,
+    Field,
+    Join,
+    Named,
+    Node,
+    Noted,
+    Reference,
+    Source,
+    among,
+    call,
+    chain,
+    compare,
+    items,
+)
+from sqlgen.sql.tree.plan import Plan, Stage
+from sqlgen.sql.tree.printer import Printer, Style
 
 Column = tuple[Node, str]  # with its alias, if it needs one
 

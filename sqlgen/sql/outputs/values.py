@@ -20,15 +20,15 @@ from sqlgen.model import (
     text_of,
 )
 from sqlgen.model.dependents import stepped_values, uses_of
-from sqlgen.sql.arithmetic import HUGE, TINY, bounded, expression
-from sqlgen.sql.confidence import interval_parts
-from sqlgen.sql.draws import draw_parts
-from sqlgen.sql.explanations import explanation_parts
-from sqlgen.sql.lookups import chosen, complete, keys_of
-from sqlgen.sql.nodes import Named, Node, Noted, call, case, compare, total, where_known
-from sqlgen.sql.readings import Reader
-from sqlgen.sql.responses import Parts, is_moderate, response_parts
-from sqlgen.sql.scope import Scope
+from sqlgen.sql.outputs.confidence import interval_parts
+from sqlgen.sql.outputs.draws import draw_parts
+from sqlgen.sql.outputs.explanations import explanation_parts
+from sqlgen.sql.outputs.responses import Parts, is_moderate, response_parts
+from sqlgen.sql.terms.arithmetic import HUGE, TINY, bounded, expression
+from sqlgen.sql.terms.lookups import chosen, complete, keys_of
+from sqlgen.sql.terms.readings import Reader
+from sqlgen.sql.tree.nodes import Named, Node, Noted, call, case, compare, total, where_known
+from sqlgen.sql.tree.scope import Scope
 
 _MOST_CASES = 24
 

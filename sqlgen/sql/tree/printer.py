@@ -5,8 +5,8 @@ from collections.abc import Callable
 from textwrap import wrap
 from typing import NamedTuple
 
-from sqlgen.sql import nodes
-from sqlgen.sql.nodes import Bracketed, Case, Field, Named, Node, Noted, Operation, Reference, Source
+from sqlgen.sql.tree import nodes
+from sqlgen.sql.tree.nodes import Bracketed, Case, Field, Named, Node, Noted, Operation, Reference, Source
 
 #: Anything else might end a comment or a function's body, or be taken up by a client.
 _UNSAFE_IN_COMMENT = re.compile(r"[^\w .,:()\[\]<>=!+*/^&|-]")

@@ -10,16 +10,16 @@ from fractions import Fraction
 
 from sqlgen.errors import InputError
 from sqlgen.model import INTERCEPT, Basis, Cell, Expr, Keyed, Link, Mean, Model, Outputs, Term, short_label
-from sqlgen.sql.arithmetic import expression, scaled_factor
 from sqlgen.sql.data_tables import DataTable
 from sqlgen.sql.dialect import dialect_names, load_dialect
-from sqlgen.sql.lookups import sparse
-from sqlgen.sql.nodes import Field, Join, Node, case, items, product, total, where_known
-from sqlgen.sql.predictors import basis_function
-from sqlgen.sql.readings import Reader
-from sqlgen.sql.responses import Parts, finite_predictor, inverse_link, mean_parts
-from sqlgen.sql.scope import Scope
+from sqlgen.sql.outputs.responses import Parts, finite_predictor, inverse_link, mean_parts
 from sqlgen.sql.templates import render
+from sqlgen.sql.terms.arithmetic import expression, scaled_factor
+from sqlgen.sql.terms.lookups import sparse
+from sqlgen.sql.terms.predictors import basis_function
+from sqlgen.sql.terms.readings import Reader
+from sqlgen.sql.tree.nodes import Field, Join, Node, case, items, product, total, where_known
+from sqlgen.sql.tree.scope import Scope
 
 TABLE = "draws"
 

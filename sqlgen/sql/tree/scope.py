@@ -9,7 +9,7 @@ from sqlgen.batching import batches
 from sqlgen.model import ColumnType, Level
 from sqlgen.sql.data_tables import DataTable
 from sqlgen.sql.dialect import Dialect
-from sqlgen.sql.nodes import OTHER, Join, Named, Node, Role, call, case, chain, items
+from sqlgen.sql.tree.nodes import OTHER, Join, Named, Node, Role, call, case, chain, items
 
 _MOST_ARGUMENTS = 100  # SQLite and Trino take 127
 _MOST_BRANCHES = 200  # ZetaSQL overflows its stack on 1,000

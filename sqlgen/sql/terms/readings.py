@@ -12,8 +12,8 @@ from datetime import date
 from sqlgen.model import ColumnType, Factor, Input, Level, input_names, level_text
 from sqlgen.model.levels import date_text, plain_meanings
 from sqlgen.model.uses import special_codes
-from sqlgen.sql.nodes import AND, OR, Node, Noted, Role, Source, among, case, chain, compare, items
-from sqlgen.sql.scope import Scope
+from sqlgen.sql.tree.nodes import AND, OR, Node, Noted, Role, Source, among, case, chain, compare, items
+from sqlgen.sql.tree.scope import Scope
 
 #: Beyond this many levels, a dialect that must list them again to tell a CHAR(n) trims any column.
 _MOST_PADDED_LEVELS = 1_000

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from sqlgen.model import Cumulative, Keyed, Level, Link, Mean, Model, Predictor, Softmax, level_text, type_of_levels
-from sqlgen.sql.nodes import Node, Noted, case, compare, total, where_known
-from sqlgen.sql.predictors import linear_predictor
-from sqlgen.sql.readings import Reader
-from sqlgen.sql.scope import Scope
+from sqlgen.sql.terms.predictors import linear_predictor
+from sqlgen.sql.terms.readings import Reader
+from sqlgen.sql.tree.nodes import Node, Noted, case, compare, total, where_known
+from sqlgen.sql.tree.scope import Scope
 
 #: What a model gives, by the names of `Outputs.parts`.
 Parts = dict[str, Node]

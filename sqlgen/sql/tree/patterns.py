@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from sqlgen.sql import nodes
-from sqlgen.sql.nodes import Bracketed, Case, Node, Noted, Operation
+from sqlgen.sql.tree import nodes
+from sqlgen.sql.tree.nodes import Bracketed, Case, Node, Noted, Operation
 
 SLOT = re.compile(r"\{(\w+)\}")
 _OPERATORS = {

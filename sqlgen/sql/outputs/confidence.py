@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from sqlgen.errors import InputError, option
 from sqlgen.model import INTERCEPT, Covariance, Link, Model, Outputs, Term
 from sqlgen.model.intervals import critical_value, power_directions
-from sqlgen.sql.nodes import Node, call, case, compare, product, total, where_known
-from sqlgen.sql.predictors import term
-from sqlgen.sql.readings import Reader
-from sqlgen.sql.responses import Parts, inverse_link
-from sqlgen.sql.scope import Scope
+from sqlgen.sql.outputs.responses import Parts, inverse_link
+from sqlgen.sql.terms.predictors import term
+from sqlgen.sql.terms.readings import Reader
+from sqlgen.sql.tree.nodes import Node, call, case, compare, product, total, where_known
+from sqlgen.sql.tree.scope import Scope
 
 #: The SQL holds half the square of this many numbers.
 MAX_PARAMETERS = 1_000

@@ -12,10 +12,10 @@ from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 from sqlgen.model import Basis, BSpline, Column, NaturalSpline, Polynomial, short_label
-from sqlgen.sql.arithmetic import expression
-from sqlgen.sql.bands import Interval, place_among, searched
-from sqlgen.sql.nodes import Node, case, product, total
-from sqlgen.sql.readings import Reader
+from sqlgen.sql.terms.arithmetic import expression
+from sqlgen.sql.terms.bands import Interval, place_among, searched
+from sqlgen.sql.terms.readings import Reader
+from sqlgen.sql.tree.nodes import Node, case, product, total
 
 _MOST_WRITTEN_PIECES = 40
 _MOST_CANCELLED = 2_000  # how much powers of x itself may multiply the rounding error, at the very worst

@@ -6,13 +6,13 @@ from typing import Literal, NamedTuple
 from sqlgen.model import Basis, Calculation, Categorical, Choice, Factor, Input, Keyed, Outputs
 from sqlgen.model.null_causes import Cause, null_causes
 from sqlgen.model.outputs import NULL_REASON
-from sqlgen.sql.arithmetic import expression
-from sqlgen.sql.lookups import chosen, complete, keys_of
-from sqlgen.sql.nodes import AND, Node, call, case, chain, compare
-from sqlgen.sql.predictors import basis_function
-from sqlgen.sql.readings import Reader
-from sqlgen.sql.scope import Scope
-from sqlgen.sql.values import Written
+from sqlgen.sql.outputs.values import Written
+from sqlgen.sql.terms.arithmetic import expression
+from sqlgen.sql.terms.lookups import chosen, complete, keys_of
+from sqlgen.sql.terms.predictors import basis_function
+from sqlgen.sql.terms.readings import Reader
+from sqlgen.sql.tree.nodes import AND, Node, call, case, chain, compare
+from sqlgen.sql.tree.scope import Scope
 
 
 class Probe(NamedTuple):

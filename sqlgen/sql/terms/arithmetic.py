@@ -4,9 +4,9 @@ import math
 
 from sqlgen.model import Call, Column, Const, Expr, IsIn, IsMissing, call, expanded
 from sqlgen.model.functions import FUNCTIONS
-from sqlgen.sql.nodes import Named, Node, Noted, case, compare
-from sqlgen.sql.readings import Reader, is_alike_as_real
-from sqlgen.sql.scope import Scope
+from sqlgen.sql.terms.readings import Reader, is_alike_as_real
+from sqlgen.sql.tree.nodes import Named, Node, Noted, case, compare
+from sqlgen.sql.tree.scope import Scope
 
 TINY, HUGE = 1, 2  # as in Scope.extremes
 _LARGEST_EXPONENT = 709.782712893384

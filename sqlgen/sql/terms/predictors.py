@@ -3,11 +3,11 @@
 from collections.abc import Container, Mapping, Sequence
 
 from sqlgen.model import Basis, Cell, Column, Expr, Factor, Keyed, Predictor, Term, short_label
-from sqlgen.sql.arithmetic import expression, scaled_factor
-from sqlgen.sql.curves import curve
-from sqlgen.sql.lookups import complete, sparse
-from sqlgen.sql.nodes import Node, Noted, product, references, total
-from sqlgen.sql.readings import Reader
+from sqlgen.sql.terms.arithmetic import expression, scaled_factor
+from sqlgen.sql.terms.curves import curve
+from sqlgen.sql.terms.lookups import complete, sparse
+from sqlgen.sql.terms.readings import Reader
+from sqlgen.sql.tree.nodes import Node, Noted, product, references, total
 
 
 def linear_predictor(

@@ -22,9 +22,10 @@ from sqlgen.model import (
     short_label,
     type_of_levels,
 )
-from sqlgen.sql.bands import banded, is_searched, key_position
 from sqlgen.sql.data_tables import MOST_LINES, DataTable, inline_table
-from sqlgen.sql.nodes import (
+from sqlgen.sql.terms.bands import banded, is_searched, key_position
+from sqlgen.sql.terms.readings import Reader
+from sqlgen.sql.tree.nodes import (
     OR,
     OTHER,
     Field,
@@ -40,7 +41,6 @@ from sqlgen.sql.nodes import (
     product,
     total,
 )
-from sqlgen.sql.readings import Reader
 
 _LEAF_LEVELS = 4  # a binary search ends in a CASE of this many
 _MOST_JOINS = 50  # further lookups are written as expressions; MySQL joins 61 tables, and SQLite 64

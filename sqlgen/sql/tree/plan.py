@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Literal
 
-from sqlgen.sql.nodes import Join, Named, Node, Noted, references
-from sqlgen.sql.scope import Scope
+from sqlgen.sql.tree.nodes import Join, Named, Node, Noted, references
+from sqlgen.sql.tree.scope import Scope
 
 #: "free": helper columns cost nothing. "none": only the outputs can be named. "let": each name costs a subquery or
 #: lambda. "keyed": as "free", but only the first stage reads the source.

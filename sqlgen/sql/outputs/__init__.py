@@ -1,0 +1,1 @@
+"""Each column that a query adds, as a tree over the terms."""
