@@ -45,10 +45,12 @@ def banded(reader: Reader, bands: Bands, results: Sequence[Node], *, are_literal
     if bands.include_end:
         comparisons[0], comparisons[-1] = "<", "<="
     intervals = list(map(Interval, comparisons, bands.edges, ["NULL", *(results[at] for at in starts)]))
-    x, is_column = _argument(reader, bands), isinstance(bands.argument, Column)
-    is_finite = isinstance(bands.argument, Column) and reader.is_finite(bands.argument.name)
+    x = _argument(reader, bands)
+    source = reader.inputs[bands.argument.name] if isinstance(bands.argument, Column) else None
+    is_finite = source is not None and reader.is_finite(source.name)
     nulls: Branches = []
-    if missing and is_column and (is_nan := reader.dialect.lookups.late_nan):
+    # As a number, a boolean is also NULL where it is neither true nor false.
+    if missing and source and source.type != "boolean" and (is_nan := reader.dialect.lookups.late_nan):
         nulls = [(compare(x, "IS", "NULL"), results[-1])]
         missing = [(reader.dialect.node(is_nan, x=x), results[-1])] * (not is_finite)
     # NULL and NaN fail every test of an edge, so the missing bin can come last, where few rows reach it.

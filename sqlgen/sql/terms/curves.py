@@ -18,7 +18,7 @@ from sqlgen.sql.terms.readings import Reader
 from sqlgen.sql.tree.nodes import Node, case, product, total
 
 _MOST_WRITTEN_PIECES = 40
-_MOST_CANCELLED = 2_000  # how much powers of x itself may multiply the rounding error, at the very worst
+_MOST_CANCELLED = 500  # how much powers of x itself may multiply the rounding error, at the very worst
 Powers = list[float]  # a polynomial's coefficients, the constant first
 
 
