@@ -109,10 +109,8 @@ WITH summed AS (
 scored AS (
   SELECT
     *,
-    -- The bounds keep EXP in range.
-    EXP(
-      NULLIF(LEAST(GREATEST(linear_predictor, -708), 709.7827128933841e0), 709.7827128933841e0)
-    ) AS prediction
+    -- The bound keeps EXP in range.
+    EXP(NULLIF(LEAST(linear_predictor, 709.7827128933841e0), 709.7827128933841e0)) AS prediction
   FROM summed
 )
 -- This fails if the source has a column with the name of an output.
