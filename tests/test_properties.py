@@ -15,7 +15,7 @@ from sqlgen.reference import Rows, design_matrix, evaluate, is_null, linear_pred
 from sqlgen.reference.sensitivity import TOLERANCE, relative_errors, scales_of
 from sqlgen.spec import model_of, parse_document, spec_of, spec_text
 from sqlgen.sql.dialect import dialect_names, load_dialect
-from tests.scoring import score_in
+from tests.scoring import ROW, SOURCE, load_numbered, score_in
 from tests.strategies import AWKWARD_NAMES, any_double, calculations, models, quick, rows_for, texts
 
 
@@ -51,6 +51,28 @@ def test_sql_equals_the_reference(dialect, specs, request):
 
     agrees()
     assert 0.2 < np.mean(scored) < 0.95, "the rows must test both scores and NULLs"
+
+
+def test_a_postgres_function_with_variables_equals_the_reference(postgres_engine, monkeypatch):
+    monkeypatch.setattr("sqlgen.sql.functions._MOST_REPEATED", 0)
+
+    @quick(60)
+    @given(st.data())
+    def agrees(data):
+        spec = data.draw(st.one_of(models(), calculations()))
+        assume(spec.inputs)
+        frame, name = data.draw(rows_for(spec)), Outputs().main_name(spec)
+        function = sqlgen.to_sql(spec, "postgres", form="function", name="drawn.score")
+        postgres_engine.execute(f"DROP SCHEMA IF EXISTS drawn CASCADE; CREATE SCHEMA drawn; {function}")
+        load_numbered(postgres_engine, frame)
+        arguments = ", ".join(map(load_dialect("postgres").column, spec.column_types))
+        got = postgres_engine.query(f"SELECT drawn.score({arguments}) FROM {SOURCE} ORDER BY {ROW}")[0].to_pylist()
+        evaluation = evaluate(spec, Rows(spec.inputs, frame), Outputs())
+        expected = scores_of(evaluation)[name]
+        errors = relative_errors(np.array(got, dtype=expected.dtype), expected, scales_of(evaluation)[name])
+        assert "plpgsql" in function and errors.max() <= TOLERANCE, spec_text(spec)
+
+    agrees()
 
 
 @quick(80)

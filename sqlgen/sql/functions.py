@@ -88,7 +88,9 @@ def _with_variables(plan: Plan, column: Spelling) -> str:
     variables = {value: names[value] for stage in stages for value in stage.values}
     printer, lines = scalar_printer(Style(), column, variables), ["DECLARE"]
     for value, name in variables.items():
-        lead = dialect.fill(dialect.statements.variable, name=name, type=dialect.types[value.kind])
+        # Text would otherwise take the arguments' collation, which may ignore case.
+        kind = dialect.fill(dialect.columns.exact if value.kind == "text" else "{x}", x=dialect.types[value.kind])
+        lead = dialect.fill(dialect.statements.variable, name=name, type=kind)
         lines += [*printer.remark(value.value, 1), f"  {lead}", *printer.lines(value.value, 2, tail=";")]
     result = last.values[0].value
     return "\n".join(

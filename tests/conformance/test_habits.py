@@ -62,6 +62,17 @@ def test_a_column_that_ignores_case_still_matches_exactly(server_engine, filler)
     assert sorted(predictions(server_engine, model), key=str) == [1, 5, None]
 
 
+def test_a_function_with_variables_matches_exactly_too(server_engine):
+    server_engine.execute(f"{CASE_BLIND[server_engine.dialect]}; INSERT INTO t VALUES ('a'), ('A'), ('B')")
+    values = {
+        "m": {"link": "probit", "coefficients": {"s": {"a": 0, "A": 50, "b": 2}}},
+        "n": {"by": "s", "cases": {"a": 2, "A": 5, "b": 2}},
+        "product": "m * n",
+    }
+    server_engine.execute(sqlgen.to_sql({"values": values}, server_engine.dialect, form="function", name="exactly"))
+    assert sorted(server_engine.query("SELECT exactly(s) FROM t")[0].to_pylist(), key=str) == [1, 5, None]
+
+
 def test_sqlite_ignores_nocase_and_never_reads_text_as_zero(sqlite_engine):
     sqlite_engine.execute(
         "CREATE TABLE t (s TEXT COLLATE NOCASE, x TEXT); INSERT INTO t VALUES ('a', '1.5'), ('A', ''), ('é', '3 kg')"
