@@ -12,7 +12,7 @@ from sqlgen.sql.data_tables import DataTable, inline_table, table_query
 from sqlgen.sql.dialect import Dialect
 from sqlgen.sql.outputs.probes import Probe, output_nodes
 from sqlgen.sql.tree.layout import Layout
-from sqlgen.sql.tree.nodes import Named, Node
+from sqlgen.sql.tree.nodes import Named, Node, depth
 from sqlgen.sql.tree.plan import Plan
 from sqlgen.sql.tree.printer import Style
 from sqlgen.sql.tree.scope import Scope
@@ -21,6 +21,7 @@ from sqlgen.sql.tree.scope import Scope
 Store = Callable[[DataTable], str | None]
 
 _MOST_REPEATED_LEAVES = 20_000  # some 200 kB
+_DEEPEST_REPEATED = 70  # before 3.46, SQLite's parser has a stack of 100
 _WRAPPING_BYTES = 3_000  # room for comments, and for the statement around a query
 
 
@@ -111,8 +112,9 @@ def _plan(scope: Scope, nodes: Mapping[str, Node], *, lists_columns: bool, may_r
     if scope.dialect.steps.lateral or scope.dialect.steps.without or lists_columns:
         return Plan(scope, nodes, "free")
     plain = Plan(scope, nodes, "none")
-    is_fit = plain.is_in_order and (not plain.repeats or (may_repeat and plain.size <= _MOST_REPEATED_LEAVES))
-    return plain if is_fit else Plan(scope, nodes, "keyed")
+    is_small = may_repeat and plain.size <= _MOST_REPEATED_LEAVES
+    is_small = is_small and all(depth(output.value, plain.named) <= _DEEPEST_REPEATED for output in plain.outputs)
+    return plain if plain.is_in_order and (is_small or not plain.repeats) else Plan(scope, nodes, "keyed")
 
 
 def _columns_of(probes: Iterable[Probe]) -> Iterator[str]:

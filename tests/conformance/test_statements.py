@@ -119,6 +119,14 @@ def test_a_view_of_several_classes(target):
         assert "by_x" in str(plan) and "DISTINCT" not in str(plan)
 
 
+def test_a_view_of_a_deeply_nested_model(target):
+    target.load({"x": [0.25, 0.5, None]})
+    terms = {"normal_quantile(x)": 0.5}
+    model = model_of({"link": "probit", "cutpoints": [0, 1], "classes": list("abc"), "coefficients": terms})
+    target.engine.execute(target.sql(model, form="view", name="graded"))
+    target.assert_scored(target.engine.query("SELECT * FROM graded"), model, ["x"])
+
+
 def test_the_pasted_check_passes_and_fails_on_an_altered_coefficient(target):
     terms = {"x": 0.4321, "g": numbered(["a", "A", "it's", "é"])}
     classes = {"no": None, "yes": {"coefficients": terms}}

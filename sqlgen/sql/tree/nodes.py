@@ -5,7 +5,7 @@ Nodes are tuples, so equal trees are equal. Only `Named` and `Join` have an iden
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
@@ -177,6 +177,17 @@ def references(node: Node, per_list: int = 0) -> tuple[list[Named | Join], int]:
             size += per_list * node.tall
             waiting += _children(node)
     return found[::-1], size
+
+
+def depth(node: Node, named: Container[Named]) -> int:
+    """About how much of a parser's stack the text takes, with the values that are not `named` written out."""
+    if isinstance(node, Named):
+        return 0 if node in named else depth(node.value, named)
+    if isinstance(node, Noted):
+        return depth(node.node, named)
+    if isinstance(node, str | Source | Field):
+        return 0
+    return (2 if isinstance(node, Operation) else 5) + max(depth(child, named) for child in _children(node))
 
 
 def _children(node: Operation | Bracketed | Case) -> list[Node]:
