@@ -61,7 +61,11 @@ class Plan:
             first, owners = stage.values[0], {value.owner for value in stage.values}
             stage.name = self.scope.unique_name(f"{first.owner}_{first.stage}" if len(owners) == 1 else first.stage)
         values = (value for stage in self.stages for value in stage.values)
-        return {value: self.outputs.get(value) or self.scope.unique_name(value.hint, suffix) for value in values}
+        # One word of the user's, such as `cost`, may be a keyword somewhere.
+        ends = {value: "_" if value.hint == value.owner and value.hint.isalnum() else suffix for value in values}
+        return {
+            value: self.outputs.get(value) or self.scope.unique_name(value.hint, end) for value, end in ends.items()
+        }
 
     def _sort(self) -> None:
         """Depth first, but without recursion, since a calculation's chains are long."""
