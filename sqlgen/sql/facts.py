@@ -76,6 +76,7 @@ class Lookups:
     subquery: str
     json: str
     case_bands: int
+    case_cells: int
     element: str
     search: str
     list_part: str

@@ -83,7 +83,7 @@ def test_round_is_a_spreadsheets(target):
     target.assert_expressions(dict(enumerate(models)))
 
 
-@pytest.mark.parametrize("count", [3, 70])
+@pytest.mark.parametrize("count", [3, 20, 110])
 def test_special_codes_missing_bins_and_pairs_of_bands(target, count):
     edges = [-math.inf, *(np.arange(1, count) ** 3 / 4).tolist(), math.inf]
     labels = [*(f"({low}, {high}]" for low, high in itertools.pairwise(edges)), -9, "(missing)"]

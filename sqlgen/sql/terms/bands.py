@@ -30,7 +30,8 @@ class Interval(NamedTuple):
 
 def is_searched(reader: Reader, bands: Bands) -> bool:
     facts = reader.dialect.lookups
-    return bool(facts.element) and bands.band_count > facts.case_bands
+    dearer = 1 if facts.search or reader.scope.relation else 3  # slots need a stage, which in an expression is a lambda
+    return bool(facts.element) and bands.band_count > dearer * facts.case_bands
 
 
 def banded(reader: Reader, bands: Bands, results: Sequence[Node], *, are_literals: bool) -> Node:

@@ -84,8 +84,9 @@ def chosen(reader: Reader, axis: Keyed, results: Mapping[Level, Node]) -> Node:
 def sparse(reader: Reader, axes: Sequence[Keyed], values: Mapping[Cell, float]) -> Node:
     """The value of the row's cell. An unknown key may give anything, so the sum must hold each axis `complete` too."""
     sizes = [len(keys_of(reader, axis)) for axis in axes]
-    has_search = any(isinstance(axis, Bands) and is_searched(reader, axis) for axis in axes)
-    if has_search and axes[1:] and math.prod(sizes) <= 8 * len(values) + 1000:
+    has_many = 0 < reader.dialect.lookups.case_cells < len(values)
+    suits_a_list = any(isinstance(axis, Bands) and (has_many or is_searched(reader, axis)) for axis in axes)
+    if suits_a_list and axes[1:] and math.prod(sizes) <= 8 * len(values) + 1000:
         return _from_list(reader, axes, sizes, values)
     widest = 0
     for axis, size, keys in zip(axes, sizes, map(set, zip(*values, strict=True)), strict=True):
