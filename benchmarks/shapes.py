@@ -74,9 +74,14 @@ class Banded(Shape):
 
 @dataclass(frozen=True)
 class Splines(Workload):
+    knots: tuple[float, ...] = (-2.5, -0.85, -0.25, 0.25, 0.85, 2.5)
+
     def spec(self):
-        random, knots = np.random.default_rng(2), [-2.5, -0.85, -0.25, 0.25, 0.85, 2.5]
-        terms = {f"natural_spline({name}, knots={knots})": random.normal(0, 0.3, 6).tolist() for name in self.numbers}
+        random, knots = np.random.default_rng(2), list(self.knots)
+        terms = {
+            f"natural_spline({name}, knots={knots})": random.normal(0, 0.3, len(knots)).tolist()
+            for name in self.numbers
+        }
         return {"name": self.name, "link": "logit", "coefficients": terms}
 
     def unguarded(self, model, dialect):
@@ -149,6 +154,7 @@ BANDS = [
 ]
 OTHERS = [
     Splines("splines", 8),
+    Splines("splines_30", 8, knots=tuple(np.linspace(-2.5, 2.5, 30).round(3).tolist())),
     Classes("softmax", 10),
     Workload("factors", 0, tuple(6 + n % 10 for n in range(20))),
     Probit("probit", 20),

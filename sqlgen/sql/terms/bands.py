@@ -29,9 +29,13 @@ class Interval(NamedTuple):
 
 
 def is_searched(reader: Reader, bands: Bands) -> bool:
+    return suits_a_search(reader, bands.band_count, reader.dialect.lookups.case_bands)
+
+
+def suits_a_search(reader: Reader, intervals: int, most_in_a_case: int) -> bool:
     facts = reader.dialect.lookups
     dearer = 1 if facts.search or reader.scope.relation else 3  # slots need a stage, which in an expression is a lambda
-    return bool(facts.element) and bands.band_count > dearer * facts.case_bands
+    return bool(facts.element) and intervals > dearer * most_in_a_case
 
 
 def banded(reader: Reader, bands: Bands, results: Sequence[Node], *, are_literals: bool) -> Node:

@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 from sqlgen.model import Basis, BSpline, Column, NaturalSpline, Polynomial, short_label
 from sqlgen.sql.terms.arithmetic import expression
-from sqlgen.sql.terms.bands import Interval, place_among, searched
+from sqlgen.sql.terms.bands import Interval, place_among, searched, suits_a_search
 from sqlgen.sql.terms.readings import Reader
 from sqlgen.sql.tree.nodes import Node, case, product, total
 
-_MOST_WRITTEN_PIECES = 40
+_MOST_WRITTEN_PIECES = 12  # with more, lists are quicker, and far quicker to plan
 _MOST_CANCELLED = 500  # how much powers of x itself may multiply the rounding error, at the very worst
 Powers = list[float]  # a polynomial's coefficients, the constant first
 
@@ -45,7 +45,7 @@ def curve(reader: Reader, basis: Basis, weights: Sequence[float]) -> Node:
         inside = scope.apply("{x} BETWEEN {low} AND {high}", x=x, low=low, high=high)
         x = scope.share(f"{short_label(argument)}_phase", case([(inside, x)], wrapped))
     parts = list(map(_trimmed, _pieces(basis, weights)))
-    if reader.dialect.lookups.element and len(parts) > _MOST_WRITTEN_PIECES:
+    if suits_a_search(reader, len(parts), _MOST_WRITTEN_PIECES):
         return _from_lists(reader, x, parts, short_label(argument))
     degree = max(len(part.powers or ()) for part in parts) - 1
     if degree > 1 and _is_near_zero(basis, degree):
