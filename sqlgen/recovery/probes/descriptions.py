@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from sqlgen.errors import InputError, listing, option
 from sqlgen.files import StrPath
-from sqlgen.model import level_of
+from sqlgen.model.levels import days_of
 from sqlgen.recovery.columns import is_identifier, plain_input, require_no_stray_text, typed_column
 from sqlgen.reference.rows import ARROW_TYPES, array_of
 from sqlgen.spec.values import number
@@ -72,7 +72,7 @@ def _described(name: str, given: Any) -> pa.ChunkedArray:
     is_pair = isinstance(given, tuple) and len(items) == 2 and not any(isinstance(item, str | bool) for item in items)
     parts = items[0].split(":") if len(items) == 1 and isinstance(items[0], str) else []
     ends = items if is_pair else parts[:2]
-    days = [day for end in ends if str(end).count("-") == 2 and (day := level_of(str(end)[:10], "date")) is not None]
+    days = [day for end in ends if str(end).count("-") == 2 and (day := days_of(str(end)[:10])) is not None]
     if len(days) == 2:
         first, last = sorted(map(int, days))
         each = sequence_of(items[0], place, "date") if len(parts) == 3 else range(first, last + 1)

@@ -8,7 +8,7 @@ from typing import cast
 from sqlglot import exp
 
 from sqlgen.errors import InputError, option
-from sqlgen.model import level_of
+from sqlgen.model.levels import days_of
 from sqlgen.readers.core.symbolic import operations as ops
 from sqlgen.readers.core.symbolic.nodes import NULL, ONE, ZERO, Constant, Field, Node, leaves
 from sqlgen.readers.core.symbolic.spellings import number_of
@@ -33,7 +33,7 @@ def _comparable(call: Call, value: Typed, other: Typed, *, is_ordered: bool = Fa
     is_column = isinstance(value.node, Field) and bool(value.unsure)
     match other.node:
         case Constant(str(text)) if text.count("-") == 2 and (value.kind == "date" or (is_column and is_ordered)):
-            if (days := level_of(text, "date")) is not None:
+            if (days := days_of(text)) is not None:
                 return _comparable(call, value, Typed(ops.constant(days), "date"))
         case Constant(str(text)) if value.kind != "text" and not value.unsure and value.node is not NULL:
             return ops.constant(number_of(text))

@@ -3,7 +3,7 @@
 from sqlglot import exp
 
 from sqlgen.errors import InputError
-from sqlgen.model import level_of
+from sqlgen.model.levels import days_of
 from sqlgen.readers.core.symbolic import operations as ops
 from sqlgen.readers.core.symbolic.nodes import Constant, Field
 from sqlgen.readers.sql.functions.calls import Call, Rows, rows
@@ -12,7 +12,7 @@ from sqlgen.readers.sql.values import Typed, Value
 
 def as_date(call: Call, given: Value) -> Typed:
     match (value := call.plain(given)).node:
-        case Constant(str(text)) if text.count("-") == 2 and (days := level_of(text, "date")) is not None:
+        case Constant(str(text)) if (days := days_of(text)) is not None:
             return Typed(ops.constant(days), "date")
         case Field() if value.unsure or value.kind == "date":
             call.reader.columns.show(value.node, "date")
