@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 
 from sqlgen.model.normal_quantile import NORMAL_QUANTILE
 
+COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+
 
 class Function(NamedTuple):
     arity: int

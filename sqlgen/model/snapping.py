@@ -6,14 +6,14 @@ from dataclasses import replace
 
 from sqlgen.model.expressions import Call, Const, Expr, call
 from sqlgen.model.factors import Bands, Factor, input_names
-from sqlgen.model.functions import FUNCTIONS
+from sqlgen.model.functions import COMPARISONS, FUNCTIONS
 from sqlgen.model.levels import Level
 from sqlgen.model.rewriting import substituted
 from sqlgen.model.values import Choice, Formula, Value
 
 _DIGITS = 9
 _WHOLE = ("floor", "ceiling", "trunc")
-_TESTS = ("<", "<=", ">", ">=", "==", "!=", "between")
+_TESTS = (*COMPARISONS, "between")
 
 
 def is_rounded(expression: Expr) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import NoReturn
 
 from sqlgen.errors import InputError
+from sqlgen.model.functions import COMPARISONS
 from sqlgen.numerals import MINUS_SIGNS, UNSIGNED
 
 MAX_DEPTH = 100
@@ -48,7 +49,7 @@ CONSTANTS: dict[str, float | bool] = {
 #: R's precedence. Python binds & and | tighter, so its users have parenthesised them already.
 PRECEDENCE = {
     **{":": 0, "|": 1, "&": 2},
-    **dict.fromkeys(("<", "<=", ">", ">=", "==", "!="), 4),
+    **dict.fromkeys(COMPARISONS, 4),
     **{"+": 5, "-": 5, "*": 6, "/": 6, "%in%": 7, "%%": 7, "%/%": 7, "^": 9},
 }
 NOT, COMPARISON, NEGATIVE = 3, 4, 8

@@ -6,10 +6,11 @@ from functools import reduce
 
 from sqlgen.errors import InputError
 from sqlgen.model import Call, Const, Expr, walk
+from sqlgen.model.functions import COMPARISONS
 from sqlgen.model.parsing import as_fitted, expression_of
 from sqlgen.model.syntax import MAX_DEPTH, Apply, Syntax
 
-_TESTS = ("<", "<=", ">", ">=", "==", "!=", "&", "|", "not", "%in%", "isin", "is.na", "between")
+_TESTS = (*COMPARISONS, "&", "|", "not", "%in%", "isin", "is.na", "between")
 #: Their results are whole numbers already.
 _WHOLE = (*_TESTS, "year", "month", "weekday")
 

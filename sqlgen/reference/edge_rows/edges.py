@@ -21,9 +21,9 @@ from sqlgen.model import (
     input_names,
     walk,
 )
-from sqlgen.model.functions import FUNCTIONS
+from sqlgen.model.functions import COMPARISONS, FUNCTIONS
 
-_TWO_SIDED = ("<", "<=", ">", ">=", "==", "!=", "min", "max")
+_TWO_SIDED = (*COMPARISONS, "min", "max")
 _MONTH_STARTS = [0, *((date(2024, month, 1) - date(1970, 1, 1)).days for month in range(1, 13))]
 
 

@@ -6,10 +6,11 @@ from collections.abc import Mapping
 import numpy as np
 
 from sqlgen.model import Bands, Basis, Call, Column, Const, Expr, Factor, Input, Polynomial, input_names
+from sqlgen.model.functions import COMPARISONS
 from sqlgen.reference.design import factor_values
 from sqlgen.reference.rows import UNKNOWN, Floats, Rows
 
-_COMPARISONS = ("<", "<=", ">", ">=", "==", "!=", "min", "max", "between")
+_BOUNDING = (*COMPARISONS, "min", "max", "between")
 _SIZES = 10 ** (np.arange(-120, 121) / 8)
 _NUMBER_LINE = np.r_[-_SIZES[::-1], 0.0, _SIZES]
 
@@ -30,7 +31,7 @@ def breaks_of(node: Call | Bands | Basis, source: Input) -> list[float]:
     if not isinstance(node, Call):
         return _solutions(node.argument, list(node.edges if isinstance(node, Bands) else node.knots), source)
     constants = [argument.value for argument in node.arguments if isinstance(argument, Const)]
-    if node.function not in _COMPARISONS or len(constants) != len(node.arguments) - 1:
+    if node.function not in _BOUNDING or len(constants) != len(node.arguments) - 1:
         return []
     return _solutions(next(part for part in node.arguments if not isinstance(part, Const)), constants, source)
 

@@ -3,7 +3,7 @@
 import math
 
 from sqlgen.model import Call, Column, Const, Expr, IsIn, IsMissing, call, expanded
-from sqlgen.model.functions import FUNCTIONS
+from sqlgen.model.functions import COMPARISONS, FUNCTIONS
 from sqlgen.sql.terms.readings import Reader, is_alike_as_real
 from sqlgen.sql.tree.nodes import Named, Node, Noted, case, compare
 from sqlgen.sql.tree.scope import Scope
@@ -11,7 +11,6 @@ from sqlgen.sql.tree.scope import Scope
 TINY, HUGE = 1, 2  # as in Scope.extremes
 _LARGEST_EXPONENT = 709.782712893384
 _AS_LINKS = {"expit": "logit", "normal_cdf": "probit"}
-_TESTS = ("<", "<=", ">", ">=", "==", "!=")
 _WORDS = {"+": "sum", "-": "difference", "*": "product", "/": "ratio", "^": "power"}
 #: These pass on the size of their arguments.
 _KEEP_SIZE = ("negative", "abs", "min", "max", "ifelse", "coalesce", "floor", "ceiling", "round", "*")
@@ -91,7 +90,7 @@ def _call(reader: Reader, node: Call, as_shown: bool, screened: bool) -> Node:
     pattern, slots = pattern or dialect.functions.get(function, ""), dict(zip("abc", node.arguments, strict=False))
     keeps_nan, shown = FUNCTIONS[function].keeps_nan, {*slots, "one", "zero"} if as_shown else set()
     # A constant beside a double needs no type of its own.
-    untyped = set(slots) if function in (*_TESTS, "+", "-", "*", "/", "min", "max", "coalesce") else set()
+    untyped = set(slots) if function in (*COMPARISONS, "+", "-", "*", "/", "min", "max", "coalesce") else set()
     match node:
         case Call("year" | "month", (Column(name),)):
             return reader.calendar(function, name)
@@ -103,7 +102,7 @@ def _call(reader: Reader, node: Call, as_shown: bool, screened: bool) -> Node:
             pattern = dialect.functions["positive_power"]
         case Call("/", (_, Const(divisor))) if divisor:
             pattern, keeps_nan = "{a} / {b}", True
-        case Call("ifelse", (Call(test, (left, right)) as condition, yes, no)) if test in _TESTS:
+        case Call("ifelse", (Call(test, (left, right)) as condition, yes, no)) if test in COMPARISONS:
             pattern, slots = dialect.functions[test], {"a": left, "b": right, "one": yes, "zero": no}
             untyped, shown = {"b"}, shown | ({"a", "b"} if _jumps(condition) else set())
     if (rewritten := _rewritten(node, has_pattern=bool(pattern))) is not None:
