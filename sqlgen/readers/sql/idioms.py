@@ -11,9 +11,8 @@ import sqlglot
 from sqlglot import exp
 
 from sqlgen.sql.dialect import Dialect
+from sqlgen.sql.terms.bands import LAST_STEP
 
-#: The last step of a search by slots, which `first` only shortens.
-_SEARCH = "{first} - ({x} < [{edges}][{first}])::BIGINT"
 _HOLE = "hole_"
 _LISTS = ("levels", "runs", "edges")
 
@@ -38,7 +37,7 @@ def _patterns(dialect: Dialect) -> dict[type, list[tuple[str, exp.Expr]]]:
     meanings = ("as_shown", "screen", "is_text", "unpadded", "text", "is_true", "is_false", "days")
     texts = [(meaning, getattr(dialect.columns, meaning)) for meaning in meanings]
     if slots := dialect.lookups.repeated:
-        texts += [("slots", slots), ("slots", dialect.lookups.repeated_often), ("search", _SEARCH)]
+        texts += [("slots", slots), ("slots", dialect.lookups.repeated_often), ("search", LAST_STEP)]
     patterns: dict[type, list[tuple[str, exp.Expr]]] = {}
     for meaning, text in texts:
         # With no literal in it, a pattern for these three is an ordinary cast or test, and is read as one.

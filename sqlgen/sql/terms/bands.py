@@ -18,6 +18,8 @@ _BRANCHES = 12  # of one CASE in a tree
 _MOST_SLOTS, _MOST_CONSTANT_SLOTS = 16_384, 1_500
 #: Squeezes the line into slots that are narrowest near the centre. It is NULL for NaN and infinity.
 _SLOT = "TRY_CAST({middle} + {half} * (({x} - {centre}) / ({spread} + ABS({x} - {centre}))) AS BIGINT)"
+#: Ends a search by slots. `first` only shortens it, so SQL import reads the bands from this alone.
+LAST_STEP = "{first} - ({x} < [{edges}][{first}])::BIGINT"
 
 Branches = list[tuple[Node, Node]]
 
@@ -45,7 +47,7 @@ def banded(reader: Reader, bands: Bands, results: Sequence[Node], *, are_literal
     bands = replace(bands, edges=(*(bands.edges[at] for at in starts), bands.edges[-1]))
     if are_literals and is_searched(reader, bands):
         values = [Noted(results[at], bands.label(band)) for band, at in enumerate(starts)]
-        return _around(specials, reader.scope.element(values, position(reader, bands)), missing)
+        return case([*specials, *missing], reader.scope.element(values, position(reader, bands)), tall=True)
     comparisons = ["<" if bands.closed == "left" else "<="] * len(bands.edges)
     if bands.include_end:
         comparisons[0], comparisons[-1] = "<", "<="
@@ -66,12 +68,8 @@ def key_position(reader: Reader, bands: Bands) -> Node:
     """The row's key, counting from 1, as an integer. A row that has none gets NULL, or a number outside them."""
     keys = [str(key + 1) for key in range(bands.band_count, bands.size)]
     (specials, missing), band = _coded(reader, bands, keys), position(reader, bands)
-    key = _around(specials, call("NULLIF", [band, keys[0]]) if keys else band, missing)
+    key = case([*specials, *missing], call("NULLIF", [band, keys[0]]) if keys else band, tall=True)
     return reader.scope.share(f"{short_label(bands.argument)}_key", key)
-
-
-def _around(specials: Branches, found: Node, missing: Branches) -> Node:
-    return case([*specials, *missing], found, tall=True)
 
 
 def searched(reader: Reader, x: Node, intervals: Sequence[Interval], is_finite: bool) -> Branches:
@@ -156,7 +154,7 @@ def _by_slots(reader: Reader, x: Node, edges: list[float], name: str) -> Node:
     for jump in (2**step for step in range(steps - 1, 0, -1)):
         pattern = f"{{first}} + {jump} * ({{x}} >= [{{edges}}][{{first}} + {jump - 1}])::BIGINT"
         first = Named(f"{name}_edge", dialect.node(pattern, first=first, x=x, edges=listed), stage="banded")
-    return dialect.node("{first} - ({x} < [{edges}][{first}])::BIGINT", first=first, x=x, edges=listed)
+    return dialect.node(LAST_STEP, first=first, x=x, edges=listed)
 
 
 def _slots(edges: list[float]) -> tuple[list[int], int, float, float]:
