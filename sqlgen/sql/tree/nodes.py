@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import count
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from sqlgen.batching import batches
 
@@ -96,7 +96,6 @@ class Field(NamedTuple):
 
 Reference = Source | Named | Field
 Node = str | Operation | Bracketed | Case | Noted | Source | Named | Field
-SomeNode = TypeVar("SomeNode", bound=Node)
 
 
 def case(
