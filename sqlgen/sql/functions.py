@@ -35,6 +35,7 @@ def function_sql(spec: Spec, dialect: Dialect, name: str, outputs: Outputs, sele
     pattern, body = _body(scope, node, parameters)
     if 0 < (limit := dialect.limits.function_bytes) < (size := len(body.encode())):
         raise InputError(f"the function's body is {size:,} bytes, and {dialect.title} allows {limit:,}. Use {as_view}.")
+    returned = dialect.types[outputs.columns(spec)[selected(spec, outputs, select)].type]
 
     def created(pattern: str, body: str, reals: Container[str] = ()) -> str:
         types = {column: {"type": dialect.columns.real} if column in reals else {} for column in columns}
@@ -45,7 +46,7 @@ def function_sql(spec: Spec, dialect: Dialect, name: str, outputs: Outputs, sele
             or_replace=dialect.fill(facts.or_replace, name=name) if replace else "",
             name=name,
             parameters=", ".join(declared) if is_short else ",".join(f"\n  {each}" for each in declared) + "\n",
-            type=dialect.types[outputs.columns(spec)[selected(spec, outputs, select)].type],
+            type=returned,
             body=body,
         )
 
@@ -79,8 +80,9 @@ def _body(scope: Scope, node: Node, parameters: Mapping[str, Mapping[str, str]])
         repeating = Plan(scope, {"": node}, "none")
         if facts.variable and repeating.size > _MOST_REPEATED * plan.size:
             return facts.sharing_function, _with_variables(plan, column)
-        plan, lets = repeating, 0
-    return (lets and facts.sharing_function) or facts.function, expression_text(plan, column, Style())
+        return facts.function, expression_text(repeating, column, Style())
+    pattern = facts.sharing_function if lets and facts.sharing_function else facts.function
+    return pattern, expression_text(plan, column, Style())
 
 
 def _with_variables(plan: Plan, column: Spelling) -> str:

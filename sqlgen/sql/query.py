@@ -112,9 +112,14 @@ def _plan(scope: Scope, nodes: Mapping[str, Node], *, lists_columns: bool, may_r
     if scope.dialect.steps.lateral or scope.dialect.steps.without or lists_columns:
         return Plan(scope, nodes, "free")
     plain = Plan(scope, nodes, "none")
-    is_small = may_repeat and plain.size <= _MOST_REPEATED_LEAVES
-    is_small = is_small and all(depth(output.value, plain.named) <= _DEEPEST_REPEATED for output in plain.outputs)
-    return plain if plain.is_in_order and (is_small or not plain.repeats) else Plan(scope, nodes, "keyed")
+    if plain.is_in_order and (not plain.repeats or (may_repeat and _is_small(plain))):
+        return plain
+    return Plan(scope, nodes, "keyed")
+
+
+def _is_small(plan: Plan) -> bool:
+    depths = (depth(output.value, plan.named) for output in plan.outputs)
+    return plan.size <= _MOST_REPEATED_LEAVES and all(each <= _DEEPEST_REPEATED for each in depths)
 
 
 def _columns_of(probes: Iterable[Probe]) -> Iterator[str]:
