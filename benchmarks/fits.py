@@ -1,12 +1,11 @@
 """CPU seconds to import a fit once its library is loaded, with 5,000 training rows and with ten times as many.
 
 The mixed model has a group for every 25 rows, and glum a level. Needs R's packages and the `heavy` extra.
-Run: python benchmarks/fits.py
+Run: python -m benchmarks.fits
 """
 
 import subprocess
 import tempfile
-import time
 import warnings
 from pathlib import Path
 
@@ -22,6 +21,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import QuantileTransformer
 
 import sqlgen
+from benchmarks.workloads import cpu_seconds
 from sqlgen.readers.r import exporter_script
 
 #: Fits each model, and prints the CPU seconds that exporting its saved file takes.
@@ -49,9 +49,7 @@ for (name in names(fits)) {
 
 
 def load_seconds(source, **options):
-    start = time.process_time()
-    sqlgen.load(source, **options)
-    return time.process_time() - start
+    return cpu_seconds(sqlgen.load, source, **options)[0]
 
 
 def r_seconds(rows):

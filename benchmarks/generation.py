@@ -6,7 +6,6 @@ import resource
 import subprocess
 import sys
 import time
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -51,7 +50,7 @@ def beside_orbital():
 
 def growth(workload):
     """`to_sql` on a loaded model, at the usual size and with ten times the inputs, and the command on the larger."""
-    larger = replace(workload, numeric=10 * workload.numeric, levels=10 * workload.levels)
+    larger = workload.tenfold()
     seconds = []
     for model in (workload.model(), larger.model()):
         written = partial(sqlgen.to_sql, model, "duckdb", "source", **workload.outputs())

@@ -1,13 +1,10 @@
-"""The INSERT writer against building the same rows as sqlglot trees: python benchmarks/inserts.py"""
-
-import time
-from collections.abc import Callable
-from functools import partial
+"""The INSERT writer against building the same rows as sqlglot trees: python -m benchmarks.inserts"""
 
 import numpy as np
 import pyarrow as pa
 from sqlglot import exp
 
+from benchmarks.workloads import cpu_seconds
 from sqlgen.sql.inserts import insert_script
 
 ROWS = 20_000
@@ -37,19 +34,12 @@ def node_of(value: object) -> exp.Expr:
     return exp.Literal(this=str(value), is_string=isinstance(value, str))
 
 
-def cpu_seconds(write: Callable[[], str]) -> float:
-    times = []
-    for _ in range(3):
-        start = time.process_time()
-        write()
-        times.append(time.process_time() - start)
-    return min(times)
-
-
 if __name__ == "__main__":
     table = sample_rows()
     print(f"{ROWS:,} rows of {table.num_columns} columns; CPU time, best of three\n")
     print("| Dialect | sqlgen (ms) | sqlglot trees (ms) | Ratio |\n|---|---|---|---|")
     for dialect in ("duckdb", "postgres", "bigquery", "sqlite"):
-        ours, trees = (cpu_seconds(partial(write, table, dialect)) for write in (with_writer, with_trees))
+        ours, trees = (
+            min(cpu_seconds(write, table, dialect)[0] for _ in range(3)) for write in (with_writer, with_trees)
+        )
         print(f"| `{dialect}` | {ours * 1000:,.0f} | {trees * 1000:,.0f} | {trees / ours:.0f} |")

@@ -5,7 +5,6 @@ Run: python -m benchmarks.recovery [ROWS]
 """
 
 import sys
-import time
 import warnings
 
 import numpy as np
@@ -15,6 +14,7 @@ from scipy.special import expit
 from statsmodels.tools.sm_exceptions import PerfectSeparationWarning
 
 import sqlgen
+from benchmarks.workloads import cpu_seconds
 
 COEFFICIENTS = 200
 #: Numeric inputs, and the levels of each categorical one. With the intercept, each has 200 coefficients.
@@ -29,12 +29,6 @@ def scored_log(rows, numeric, levels):
     )
     design = sm.add_constant(pd.get_dummies(log, drop_first=True, dtype=float)).to_numpy()
     return log, design, design @ rng.normal(0, 0.1, COEFFICIENTS)
-
-
-def cpu_seconds(function, *arguments, **options):
-    start = time.process_time()
-    result = function(*arguments, **options)
-    return time.process_time() - start, result
 
 
 def main(rows):

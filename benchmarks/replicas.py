@@ -6,7 +6,7 @@ Run: python -m benchmarks.replicas
 import numpy as np
 import statsmodels.api as sm
 
-from benchmarks.recovery import cpu_seconds
+from benchmarks.workloads import cpu_seconds
 from sqlgen import load, replicate
 
 

@@ -1,6 +1,5 @@
 """Whole processes: `diff` and `report` beside `score` of the same rows, and `check` and `dbt` on each shape."""
 
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -56,7 +55,7 @@ def proving(folder, workload):
     (folder / "models/rows.sql").write_text("SELECT 1")
     outputs = [f"--{name}={value}" for name, value in workload.outputs().items()]
     figures = []
-    for each in (workload, replace(workload, numeric=10 * workload.numeric, levels=10 * workload.levels)):
+    for each in (workload, workload.tenfold()):
         sqlgen.save(each.model(), spec := folder / "spec.yaml")
         dbt = ("dbt", spec, "--dialect", "postgres", "--ref", "rows", "--project", folder)
         figures += [f"{cost(*command, *outputs)[0]:.1f}" for command in (("check", spec), dbt)]

@@ -2,10 +2,10 @@
 
 import logging
 import tempfile
-import time
 from pathlib import Path
 
 import sqlgen
+from benchmarks.workloads import cpu_seconds
 
 LINES = (2_000, 8_000)
 
@@ -48,9 +48,7 @@ def seconds(sql):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "legacy.sql")
         path.write_text(sql)
-        start = time.process_time()
-        sqlgen.load(path, dialect="postgres")
-        return time.process_time() - start
+        return cpu_seconds(sqlgen.load, path, dialect="postgres")[0]
 
 
 def main():

@@ -1,14 +1,14 @@
-"""How the time to import a table grows with its levels: python benchmarks/tables.py"""
+"""How the time to import a table grows with its levels: python -m benchmarks.tables"""
 
 import logging
 import tempfile
-import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from xlsxwriter import Workbook
 
 import sqlgen
+from benchmarks.workloads import cpu_seconds
 from sqlgen.review.manual import write_manual
 
 SIZES = (3_000, 30_000)
@@ -59,12 +59,10 @@ SOURCES = {
 }
 
 
-def cpu_seconds(write: Callable[[Rows, Path], Path], size: int) -> float:
+def load_seconds(write: Callable[[Rows, Path], Path], size: int) -> float:
     rows = [(f"P{number:05}", 1 + number / size) for number in range(size)]
     with tempfile.TemporaryDirectory() as folder:
-        path, start = write(rows, Path(folder)), time.process_time()
-        sqlgen.load(path, data={"postcode": [level for level, _ in rows]})
-        return time.process_time() - start
+        return cpu_seconds(sqlgen.load, write(rows, Path(folder)), data={"postcode": [level for level, _ in rows]})[0]
 
 
 if __name__ == "__main__":
@@ -72,5 +70,5 @@ if __name__ == "__main__":
     print(f"CPU time of sqlgen.load; a ratio of {SIZES[1] // SIZES[0]} is linear growth\n")
     print(f"| Source | {SIZES[0]:,} levels (s) | {SIZES[1]:,} levels (s) | Ratio |\n|---|---|---|---|")
     for name, write in SOURCES.items():
-        _, small, large = (cpu_seconds(write, size) for size in (10, *SIZES))  # the first loads the modules
+        _, small, large = (load_seconds(write, size) for size in (10, *SIZES))  # the first loads the modules
         print(f"| {name} | {small:.2f} | {large:.2f} | {large / small:.1f} |")

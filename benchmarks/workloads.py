@@ -1,7 +1,8 @@
 """Logistic models of five shapes, with uniform levels, and rows for them."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -28,6 +29,9 @@ class Workload:
     @property
     def factors(self):
         return {f"g{n}": [f"L{level:05}" for level in range(size)] for n, size in enumerate(self.levels)}
+
+    def tenfold(self):
+        return replace(self, numeric=10 * self.numeric, levels=10 * self.levels)
 
     def rows(self, count):
         random = np.random.default_rng(1)
@@ -115,6 +119,11 @@ def best_time(action, repeats=5, patience=3.0, clock=time.perf_counter):
         result = action()
         times.append(clock() - start)
     return min(times), result
+
+
+def cpu_seconds(function, *arguments, **options):
+    """The CPU time of one call, and its result."""
+    return best_time(partial(function, *arguments, **options), repeats=1, clock=time.process_time)
 
 
 def print_table(title, header, rows):
