@@ -13,6 +13,7 @@ from sqlgen.errors import InputError
 from sqlgen.spec import model_of
 from sqlgen.sql.inserts import insert_script
 from tests.conformance.test_levels import AWKWARD_LEVELS, numbered
+from tests.heavy_engines import MySQLEngine
 from tests.scoring import ROW, in_row_order
 
 ROWS = {
@@ -117,6 +118,10 @@ def test_a_view_of_several_classes(target):
         target.engine.execute(f"CREATE INDEX by_x ON {target.source} (x)")
         plan = target.engine.query("EXPLAIN QUERY PLAN SELECT * FROM classified WHERE x = 2")["detail"].to_pylist()
         assert "by_x" in str(plan) and "DISTINCT" not in str(plan)
+    if isinstance(target.engine, MySQLEngine):
+        target.engine.execute(f"CREATE INDEX by_x ON {target.source} (x)")
+        plan = str(target.engine.query("EXPLAIN SELECT * FROM classified WHERE x = 2").to_pylist())
+        assert "by_x" in plan and "DERIVED" not in plan and "Materialize" not in plan
 
 
 def test_a_view_of_a_deeply_nested_model(target):
